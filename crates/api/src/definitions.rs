@@ -1,0 +1,94 @@
+//! Deploying and reading definitions.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Deploy {
+    /// Applied in order, all or none.
+    pub files: Vec<File>,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct FileError {
+    pub file: String,
+    pub line: u64,
+    /// Where the mistake starts, in bytes of the file's text.
+    pub offset: usize,
+    pub length: usize,
+    pub message: String,
+    pub remedy: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rollback {
+    pub version: u64,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Deployed {
+    /// The version now in force.
+    pub version: u64,
+    /// Empty when the definitions already said the same.
+    pub changes: Vec<String>,
+    /// What was asked for and not done.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Versions {
+    /// Oldest first.
+    pub versions: Vec<Version>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    pub version: u64,
+    pub deployed_at: String,
+    /// The files' names, or the version that was restored.
+    pub origin: String,
+    pub changes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct ExportQuery {
+    /// The current one by default.
+    pub version: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Activities {
+    pub activities: Vec<Activity>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Activity {
+    pub name: String,
+    pub description: String,
+    pub zone: Option<String>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Item {
+    pub name: String,
+    /// `milestone`, `text`, `integer`, `decimal`, `float` or `boolean`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub key: bool,
+}

@@ -1,0 +1,158 @@
+//! A blocking client for Milepost.
+//!
+//! ```no_run
+//! use milepost_client::Client;
+//! use milepost_client::api::{Event, Mode};
+//!
+//! let client = Client::from_env();
+//! let received = Event { begin: true, milestone: Some("Received".into()), ..Event::new("Order", "PO-1") };
+//! let receipt = client.send(&[received.with("City", "Redmond")], Mode::Direct)?;
+//! assert!(receipt.rejected.is_empty());
+//! # Ok::<(), milepost_client::Error>(())
+//! ```
+
+mod transport;
+
+use std::io::Read;
+use std::path::PathBuf;
+
+pub use milepost_api as api;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::transport::{Call, Transport};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The server answered with an error.
+    #[error("{}", .0.detail)]
+    Refused(api::Problem),
+    /// No usable answer came. Events may or may not have been taken.
+    #[error("no answer from Milepost at {url}: {cause}")]
+    Connection { url: String, cause: String },
+}
+
+/// Where a server on this machine leaves a token for the user who started it.
+pub fn local_token_file(port: u16) -> Option<PathBuf> {
+    Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("milepost").join(format!("{port}.token")))
+}
+
+/// Cheap to clone, and clones share their connections.
+#[derive(Clone)]
+pub struct Client(Transport);
+
+fn segment(text: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(text, NON_ALPHANUMERIC)
+}
+
+impl Client {
+    /// Without a URL, the default address. Without a token, that of a server which this user runs on this machine.
+    pub fn new(url: Option<&str>, token: Option<&str>) -> Self {
+        Self(Transport::new(url, token))
+    }
+
+    /// Reads `MILEPOST_URL` and `MILEPOST_TOKEN`.
+    pub fn from_env() -> Self {
+        Self::new(std::env::var("MILEPOST_URL").ok().as_deref(), std::env::var("MILEPOST_TOKEN").ok().as_deref())
+    }
+
+    /// How long sending goes on retrying while the server is busy or restarting. One minute by default.
+    #[must_use]
+    pub fn with_patience(mut self, patience: std::time::Duration) -> Self {
+        self.0.patience = patience;
+        self
+    }
+
+    /// Rejected events are not an error: they are listed in the receipt, and kept by the server.
+    pub fn send(&self, events: &[api::Event], mode: api::Mode) -> Result<api::Receipt> {
+        self.send_json(&self.0.encode(&events)?, mode)
+    }
+
+    /// Sends a JSON array or NDJSON. Retries carry one idempotency key, so no event is taken twice.
+    pub fn send_json(&self, body: &[u8], mode: api::Mode) -> Result<api::Receipt> {
+        let (path, key) = (format!("/api/v1/events?mode={mode}"), format!("{:032x}", rand::random::<u128>()));
+        self.0.decode(self.0.call_patiently(Call { path: &path, body: Some(body), idempotency_key: Some(&key) })?)
+    }
+
+    pub fn rejects(&self, query: &api::RejectsQuery) -> Result<api::Rejects> {
+        self.get("/api/v1/rejects", query)
+    }
+
+    pub fn replay(&self, request: &api::Replay) -> Result<api::Receipt> {
+        self.post("/api/v1/rejects/replay", request)
+    }
+
+    pub fn discard(&self, request: &api::Discard) -> Result<api::Discarded> {
+        self.post("/api/v1/rejects/discard", request)
+    }
+
+    pub fn close(&self, activity: &str, request: &api::Close) -> Result<api::Closed> {
+        self.post(&format!("/api/v1/activities/{}/close", segment(activity)), request)
+    }
+
+    pub fn instance(&self, activity: &str, id: &str, query: &api::InstanceQuery) -> Result<api::Instance> {
+        self.get(&format!("/api/v1/activities/{}/instances/{}", segment(activity), segment(id)), query)
+    }
+
+    pub fn find(&self, query: &api::FindQuery) -> Result<api::Found> {
+        self.get("/api/v1/find", query)
+    }
+
+    pub fn attention(&self, query: &api::AttentionQuery) -> Result<api::Attention> {
+        self.get("/api/v1/attention", query)
+    }
+
+    pub fn sql(&self, sql: &str) -> Result<api::Table> {
+        self.0.decode(self.export(sql, api::TableFormat::Json)?)
+    }
+
+    /// Streams a query's result. If the query fails midway, so does reading.
+    pub fn export(&self, sql: &str, format: api::TableFormat) -> Result<impl Read + use<>> {
+        self.post_for_body("/api/v1/sql", &api::Sql { sql: sql.into(), format })
+    }
+
+    pub fn status(&self) -> Result<api::Status> {
+        self.get("/api/v1/status", &())
+    }
+
+    pub fn activities(&self) -> Result<api::Activities> {
+        self.get("/api/v1/activities", &())
+    }
+
+    pub fn deploy(&self, request: &api::Deploy) -> Result<api::Deployed> {
+        self.post("/api/v1/definitions", request)
+    }
+
+    /// The definitions as TOML.
+    pub fn definitions(&self, query: &api::ExportQuery) -> Result<String> {
+        std::io::read_to_string(self.get_body("/api/v1/definitions", query)?).map_err(|error| self.0.failed(error))
+    }
+
+    pub fn versions(&self) -> Result<api::Versions> {
+        self.get("/api/v1/definitions/versions", &())
+    }
+
+    pub fn roll_back(&self, request: &api::Rollback) -> Result<api::Deployed> {
+        self.post("/api/v1/definitions/rollback", request)
+    }
+
+    fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.0.decode(self.get_body(path, query)?)
+    }
+
+    fn get_body(&self, path: &str, query: &impl Serialize) -> Result<transport::Reply> {
+        let query = serde_urlencoded::to_string(query).map_err(|error| self.0.failed(error))?;
+        self.0.call(Call { path: &format!("{path}?{query}"), body: None, idempotency_key: None })
+    }
+
+    fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> Result<T> {
+        self.0.decode(self.post_for_body(path, request)?)
+    }
+
+    fn post_for_body(&self, path: &str, request: &impl Serialize) -> Result<transport::Reply> {
+        self.0.call(Call { path, body: Some(&self.0.encode(request)?), idempotency_key: None })
+    }
+}

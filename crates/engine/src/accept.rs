@@ -1,0 +1,168 @@
+//! Takes a request's events: validates them, has them journalled, and waits as long as the mode asks.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use milepost_api::{Mode, Receipt, Rejection};
+use milepost_model::json::{EventParser, Fields, Pieces};
+use milepost_model::limits;
+use milepost_model::time::Time;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use crate::clock::Clock;
+use crate::intake::{Appended, Idempotency, Submission};
+use crate::records::{EntryHead, Reject, encode, push_event};
+use crate::{Core, Engine, Error, Result};
+
+/// Smaller bodies are parsed faster than they could be handed to another thread.
+const INLINE_BODY_BYTES: usize = 16 << 10;
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(10);
+const WAIT_FOR_FOLD: Duration = Duration::from_secs(120);
+
+/// A journal entry in the making, with the reply that goes with it.
+pub(crate) struct Draft<'a> {
+    parser: &'a EventParser,
+    clock: &'a Clock,
+    head: EntryHead,
+    events: Vec<u8>,
+    receipt: Receipt,
+}
+
+impl Draft<'_> {
+    /// Adds every event of `body`, keeping the bad ones as rejects.
+    pub(crate) fn add_body(&mut self, body: &[u8]) -> Result<()> {
+        let one_line = !body.trim_ascii().iter().any(|byte| matches!(byte, b'\n' | b'\r'));
+        self.events.reserve(body.len() * 2 / 3);
+        for (index, piece) in (0..).zip(Pieces::<Fields<'_>>::new(body, true)) {
+            if index == limits::REQUEST_EVENTS as u64 {
+                return Err(Error::TooLarge(format!("a request holds at most {index} events; send several")));
+            }
+            let arrival = self.stamp();
+            if let Err(error) = piece.value.and_then(|fields| self.add_event(&fields, arrival, arrival)) {
+                let line = if one_line { piece.line + index } else { piece.line };
+                self.reject(arrival.0 as u64, Reject { text: readable(&body[piece.range]), error }, line, index);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries a kept reject again as `text`. It either goes, or stays with its new text and error.
+    pub(crate) fn add_replay(&mut self, index: u64, id: u64, text: String) {
+        let (length, accepted, count) = (self.events.len(), self.receipt.accepted, self.head.count);
+        // An event with no `at` is dated when it first came, so that it keeps its place among the others.
+        let outcome = Pieces::<Fields<'_>>::new(text.as_bytes(), true).try_for_each(|piece| {
+            let arrival = self.stamp();
+            self.add_event(&piece.value?, arrival, Time(id as i64))
+        });
+        let error = match outcome {
+            Ok(()) if self.receipt.accepted > accepted => return self.forget_reject(id),
+            Ok(()) => "the text holds no event; to drop the reject, discard it".into(),
+            Err(error) => error,
+        };
+        self.events.truncate(length);
+        (self.receipt.accepted, self.head.count) = (accepted, count);
+        self.reject(id, Reject { text, error }, index + 1, index);
+    }
+
+    pub(crate) fn forget_reject(&mut self, id: u64) {
+        self.head.rejects.push((id, None));
+    }
+
+    fn stamp(&mut self) -> Time {
+        self.head.last_arrival = self.clock.stamp();
+        self.head.last_arrival
+    }
+
+    fn add_event(&mut self, fields: &Fields<'_>, arrival: Time, undated_at: Time) -> std::result::Result<(), String> {
+        let (activity, event) = self.parser.parse(fields, arrival, undated_at)?;
+        self.events = push_event(std::mem::take(&mut self.events), activity, &event);
+        self.receipt.accepted += 1;
+        self.head.count += 1;
+        Ok(())
+    }
+
+    fn reject(&mut self, id: u64, reject: Reject, line: u64, index: u64) {
+        self.receipt.rejected.push(Rejection { line, index, reject: id, error: reject.error.clone() });
+        self.head.rejects.push((id, Some(reject)));
+        self.head.count += 1;
+    }
+}
+
+/// Text that loses no byte: those that are not UTF-8 become `\xNN`.
+fn readable(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
+impl Core {
+    fn draft(&self, fill: &impl Fn(&mut Draft<'_>) -> Result<()>) -> Result<Submission> {
+        let state = self.state();
+        self.clock.advance();
+        let (head, receipt) = Default::default();
+        let mut draft = Draft { parser: &state.parser, clock: &self.clock, head, events: Vec::new(), receipt };
+        fill(&mut draft)?;
+        Ok(Submission {
+            definitions_version: state.progress.definitions_version,
+            entry: [encode(&draft.head), draft.events].concat(),
+            count: draft.head.count,
+            receipt: draft.receipt,
+            idempotency: None,
+        })
+    }
+}
+
+impl Engine {
+    /// Takes a JSON array or NDJSON in UTF-8. The accepted events and the rejects are durable when this returns.
+    pub async fn send<B>(&self, body: B, mode: Mode, idempotency_key: Option<String>) -> Result<Receipt>
+    where
+        B: AsRef<[u8]> + Send + Sync + 'static,
+    {
+        let digest = |key| Idempotency { key, digest: xxhash_rust::xxh3::xxh3_128(body.as_ref()) };
+        let (idempotency, small) = (idempotency_key.map(digest), body.as_ref().len() <= INLINE_BODY_BYTES);
+        self.submit(move |draft| draft.add_body(body.as_ref()), small, mode, idempotency).await
+    }
+
+    /// `fill` runs again if a deployment comes between it and the journal.
+    pub(crate) async fn submit(
+        &self,
+        fill: impl Fn(&mut Draft<'_>) -> Result<()> + Send + Sync + 'static,
+        small: bool,
+        mode: Mode,
+        idempotency: Option<Idempotency>,
+    ) -> Result<Receipt> {
+        self.wait_for_room(mode).await?;
+        let fill = Arc::new(fill);
+        let (position, receipt) = loop {
+            let fill = fill.clone();
+            let drafted =
+                if small { self.core.draft(&*fill) } else { self.blocking(move |core| core.draft(&*fill)).await };
+            let (reply, appended) = oneshot::channel();
+            self.workers.append(Submission { idempotency: idempotency.clone(), ..drafted? }, reply);
+            match appended.await.map_err(|_| Error::Unavailable("the server is stopping".into()))?? {
+                Appended::At { position, receipt } => break (position, receipt),
+                Appended::DefinitionsChanged => {}
+            }
+        };
+        if mode == Mode::Direct {
+            let mut states = self.core.state.subscribe();
+            if timeout(WAIT_FOR_FOLD, states.wait_for(|state| state.progress.position >= position)).await.is_err() {
+                return Err(Error::Unavailable(
+                    "the events are stored but not yet visible; see `milepost status`".into(),
+                ));
+            }
+        }
+        Ok(receipt)
+    }
+
+    async fn wait_for_room(&self, mode: Mode) -> Result<()> {
+        if let Some(fault) = self.core.faults.lock().get(crate::fold::JOB).filter(|_| mode == Mode::Direct) {
+            return Err(Error::Unavailable(format!("events cannot be made visible now, and none was taken: {fault}")));
+        }
+        let mut states = self.core.state.subscribe();
+        let room = states.wait_for(|state| self.core.intake.backlog(state).bytes < self.core.settings.backlog_bytes);
+        match timeout(WAIT_FOR_ROOM, room).await {
+            Ok(_) => Ok(()),
+            Err(_) => Err(Error::Busy("the backlog is full, and no event was taken; send them again shortly".into())),
+        }
+    }
+}

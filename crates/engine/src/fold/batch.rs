@@ -1,0 +1,172 @@
+//! Collects everything that one batch changes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use milepost_model::definitions::ActivityNo;
+use milepost_model::limits;
+use milepost_store::{Changes, JournalEntry, Shelf, Snapshot};
+
+use super::clusters::{Cluster, Work};
+use super::outcome::{Outcome, Rules};
+use crate::records::{self, EntryHead, Reject};
+use crate::state::{Source, State};
+use crate::workers::contain;
+use crate::{Error, Result, Settings, wire};
+
+const CLUSTERS_PER_READ: usize = 512;
+const REWORKED_GROUPS_PER_BATCH: usize = 10_000;
+
+pub(super) struct Batch<'a> {
+    before: &'a State,
+    store: &'a dyn Snapshot,
+    settings: &'a Settings,
+    next: State,
+    changes: Changes,
+    rejects: BTreeMap<u64, Option<Reject>>,
+    rows: Vec<(u64, Arc<[u8]>)>,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(before: &'a State, store: &'a dyn Snapshot, settings: &'a Settings) -> Self {
+        let (changes, rejects, rows) = Default::default();
+        Self { before, store, settings, next: before.clone(), changes, rejects, rows }
+    }
+
+    pub(super) fn fold(mut self, entries: &[JournalEntry]) -> Result<(State, Changes)> {
+        let mut work = Work::default();
+        for entry in entries {
+            self.take_entry(entry, &mut work)?;
+        }
+        self.take_rework(&mut work)?;
+        for clusters in work.into_clusters(self.store)?.chunks(CLUSTERS_PER_READ) {
+            let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
+            let mut found = self.store.get(Shelf::Groups, &numbers)?.into_iter();
+            for cluster in clusters {
+                let stored =
+                    cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
+                self.fold_cluster(cluster, &stored.collect::<Vec<_>>())?;
+            }
+        }
+        self.next.rows.change(self.rows);
+
+        let ids: Vec<u64> = self.rejects.keys().copied().collect();
+        for ((id, reject), before) in self.rejects.into_iter().zip(self.store.get(Shelf::Rejects, &ids)?) {
+            self.next.progress.rejected =
+                self.next.progress.rejected + u64::from(reject.is_some()) - u64::from(before.is_some());
+            self.changes.records.push((Shelf::Rejects, id, reject.map(|reject| records::encode(&reject))));
+        }
+        Ok((self.next, self.changes))
+    }
+
+    fn take_entry<'e>(&mut self, entry: &'e JournalEntry, work: &mut Work<'e>) -> Result<()> {
+        let (head, mut rest) = EntryHead::split(&entry.bytes)?;
+        let next = &mut self.next;
+        next.progress.position = entry.position;
+        next.progress.last_arrival = next.progress.last_arrival.max(head.last_arrival);
+        next.folded.events += head.count;
+        next.folded.bytes += entry.bytes.len() as u64;
+        self.rejects.extend(head.rejects);
+        while !rest.is_empty() {
+            let (activity, event, after) = records::take_event(rest)?;
+            work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
+            self.next.edit(activity).stored.note(&event);
+            self.count(&event.source, |source| {
+                source.events += 1;
+                source.last_at = source.last_at.max(Some(event.at));
+                source.last_arrival = source.last_arrival.max(event.arrival);
+            });
+            rest = after;
+        }
+        Ok(())
+    }
+
+    fn take_rework(&mut self, work: &mut Work<'_>) -> Result<()> {
+        let mut activities = (0..).map(ActivityNo).zip(&self.before.activities);
+        let Some((activity, _)) = activities.find(|(_, state)| !state.rework.is_done()) else { return Ok(()) };
+        let rework = &mut self.next.edit(activity).rework;
+        let mut numbers: Vec<u64> = rework.range.by_ref().take(REWORKED_GROUPS_PER_BATCH).collect();
+        numbers.extend(std::mem::take(&mut rework.again));
+        for record in self.store.get(Shelf::Groups, &numbers)?.iter().flatten() {
+            work.add(activity, None, records::decode_group(record)?.1.ids());
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, name: &str, change: impl FnOnce(&mut Source)) {
+        let sources = &mut self.next.sources;
+        let full = sources.len() >= limits::SOURCES;
+        match sources.get_mut(name) {
+            Some(source) => change(source),
+            None if full => change(sources.entry("(others)".into()).or_default()),
+            None => change(sources.entry(name.into()).or_default()),
+        }
+    }
+
+    /// If an event is what fails, the events before it are folded. It and the cluster's later events are set aside.
+    fn fold_cluster(&mut self, cluster: &Cluster<'_>, stored: &[(u64, Vec<u8>)]) -> Result<()> {
+        let rules = Rules {
+            activity: self.before.definitions().activity(cluster.activity),
+            reworking: cluster.groups.iter().any(|group| self.before.of(cluster.activity).rework.contains(group)),
+            store: self.store,
+            settings: self.settings,
+        };
+        let attempt = |count: usize| match contain(|| rules.work_out(stored, &cluster.events[..count])) {
+            Err(error @ Error::Unavailable(_)) => Err(error),
+            attempt => Ok(attempt),
+        };
+        let (mut good, mut bad) = (0, cluster.events.len());
+        let mut cause = match attempt(bad)? {
+            Ok(outcome) => {
+                self.take_outcome(cluster.activity, outcome);
+                return Ok(());
+            }
+            Err(cause) => cause,
+        };
+        while good + 1 < bad {
+            let middle = good.midpoint(bad);
+            match attempt(middle)? {
+                Ok(_) => good = middle,
+                Err(error) => (bad, cause) = (middle, error),
+            }
+        }
+        self.take_outcome(cluster.activity, attempt(good)??);
+        for bytes in &cluster.events[good..] {
+            let (_, event, _) = records::take_event(bytes)?;
+            let text = serde_json::to_string(&wire::sent(&event, rules.activity, self.before.definitions()));
+            let reject = Reject { text: text.map_err(Error::internal)?, error: format!("set aside: {cause}") };
+            self.rejects.insert(event.arrival.0 as u64, Some(reject));
+        }
+        Ok(())
+    }
+
+    fn take_outcome(&mut self, activity: ActivityNo, outcome: Outcome) {
+        let state = self.next.edit(activity);
+        state.tally += outcome.tally_change;
+        for group in outcome.groups {
+            let number = group.number.unwrap_or(state.next_group);
+            state.next_group = state.next_group.max(number + 1);
+            if outcome.regrouped_in_rework && !group.new_terms.is_empty() {
+                state.rework.again.insert(number);
+            }
+            self.changes.ids.extend(group.new_terms.iter().map(|term| (*term, number)));
+            self.changes.records.push((Shelf::Groups, number, Some(group.record)));
+            self.rows.push((number, group.rows));
+        }
+        for number in outcome.gone {
+            self.changes.records.push((Shelf::Groups, number, None));
+            self.rows.push((number, Arc::default()));
+        }
+        self.changes.mentions.extend(outcome.mentions);
+        self.changes.unsealed.extend(outcome.unsealed);
+        self.changes.sealed.extend(outcome.sealed);
+        for name in outcome.resends {
+            self.count(&name, |source| (source.events, source.resends) = (source.events - 1, source.resends + 1));
+        }
+        for name in outcome.corrections {
+            self.count(&name, |source| {
+                (source.events, source.corrections) = (source.events - 1, source.corrections + 1)
+            });
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Works out one cluster. Nothing is changed here, so an attempt can be thrown away.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use milepost_model::correlation::{Correlation, Group};
+use milepost_model::definitions::Activity;
+use milepost_model::event::Event;
+use milepost_model::time::Time;
+use milepost_store::{Sealed, SealedRange, Snapshot};
+
+use crate::numbers::{Term, mentions, sorted_set};
+use crate::records::{self, Tally};
+use crate::{Error, Result, Settings, rows};
+
+pub(super) struct Rules<'a> {
+    pub(super) activity: &'a Activity,
+    /// The definitions changed, so nothing that was derived under the old ones is trusted.
+    pub(super) reworking: bool,
+    pub(super) store: &'a dyn Snapshot,
+    pub(super) settings: &'a Settings,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) groups: Vec<Folded>,
+    /// Stored groups that were merged into others.
+    pub(super) gone: Vec<u64>,
+    pub(super) regrouped_in_rework: bool,
+    pub(super) tally_change: Tally,
+    pub(super) mentions: Vec<(u64, u64)>,
+    pub(super) sealed: Vec<Sealed>,
+    pub(super) unsealed: Vec<SealedRange>,
+    /// The sources of the events that were not new.
+    pub(super) resends: Vec<String>,
+    pub(super) corrections: Vec<String>,
+}
+
+pub(super) struct Folded {
+    /// `None` for a group that needs a number.
+    pub(super) number: Option<u64>,
+    pub(super) record: Vec<u8>,
+    pub(super) rows: Arc<[u8]>,
+    /// Terms of IDs that do not lead to this group yet.
+    pub(super) new_terms: Vec<u64>,
+}
+
+/// A group as it was stored.
+struct Former {
+    /// A new group that holds this event takes over the number.
+    oldest_arrival: Option<Time>,
+    number: u64,
+    terms: Vec<u64>,
+    taken_over: bool,
+}
+
+fn oldest_arrival(group: &Group<'_>) -> Option<Time> {
+    group.events.iter().map(|event| event.arrival).min()
+}
+
+fn terms(group: &Group<'_>) -> Vec<u64> {
+    let mut previous = "";
+    sorted_set(group.ids().filter(|id| std::mem::replace(&mut previous, id) != *id).map(|id| Term::Id.of(id)))
+}
+
+impl Rules<'_> {
+    pub(super) fn work_out(&self, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
+        let (mut all, mut former) = (Group::default(), Vec::with_capacity(stored.len()));
+        for (number, record) in stored {
+            let (tally, group) = records::decode_group(record)?;
+            outcome.tally_change += tally.negated();
+            if self.reworking {
+                outcome.unsealed.extend(records::sealed_ranges(record, self.activity)?);
+            }
+            former.push(Former {
+                oldest_arrival: oldest_arrival(&group),
+                number: *number,
+                terms: terms(&group),
+                taken_over: false,
+            });
+            all.merge(group);
+        }
+        let history = if self.reworking { self.store.sealed(&outcome.unsealed)? } else { Vec::new() };
+        if self.reworking {
+            records::unseal(&mut all, &history)?;
+        }
+
+        let incoming = events.iter().map(|bytes| Ok(records::take_event(bytes)?.1)).collect::<Result<Vec<_>>>()?;
+        let sealed_twins = self.sealed_twins(&all, &incoming)?;
+        let known = all.events.len();
+        let resends = all.add(incoming, &records::decode_sealed(&sealed_twins)?, self.activity);
+        let source = |event: &Event<'_>| Cow::into_owned(event.source.clone());
+        if all.events.len() == known && !self.reworking {
+            return Ok(Outcome { resends: resends.iter().map(source).collect(), ..Outcome::default() });
+        }
+        outcome.resends = resends.iter().map(source).collect();
+        outcome.corrections = all.events[known..].iter().filter(|event| event.correction).map(source).collect();
+        for event in &all.events[if self.reworking { 0 } else { known }..] {
+            outcome.mentions.extend(mentions(event, self.activity));
+        }
+
+        former.sort_by_key(|group| group.oldest_arrival);
+        for (group, correlation) in all.regroup(self.activity) {
+            if correlation.run_count() > self.settings.linked_runs && !events.is_empty() {
+                return Err(Error::TooLarge(format!(
+                    "continuations would tie more than {} IDs together; use \"related\" for links that are not one to one",
+                    self.settings.linked_runs
+                )));
+            }
+            self.finish(group, &correlation, &mut former, &mut outcome);
+        }
+        outcome.regrouped_in_rework = self.reworking && former.len().max(outcome.groups.len()) > 1;
+        outcome.gone.extend(former.iter().filter(|group| !group.taken_over).map(|group| group.number));
+        Ok(outcome)
+    }
+
+    fn sealed_twins(&self, group: &Group<'_>, incoming: &[Event<'_>]) -> Result<Vec<Vec<u8>>> {
+        if group.spans.is_empty() {
+            return Ok(Vec::new());
+        }
+        let twins_of = |event: &Event<'_>| SealedRange {
+            fingerprint: Some(event.fingerprint(self.activity)),
+            ..records::sealed_range(self.activity, &event.id, event.at, event.at)
+        };
+        let ranges: Vec<_> = group.may_be_sealed(incoming, self.activity).into_iter().map(twins_of).collect();
+        Ok(self.store.sealed(&ranges)?)
+    }
+
+    fn finish(&self, mut group: Group<'_>, correlation: &Correlation, former: &mut [Former], outcome: &mut Outcome) {
+        let (mut number, mut new_terms) = (None, terms(&group));
+        if let Ok(index) = former.binary_search_by_key(&oldest_arrival(&group), |former| former.oldest_arrival) {
+            let former = &mut former[index];
+            new_terms.retain(|term| former.terms.binary_search(term).is_err());
+            (number, former.taken_over) = (Some(former.number), true);
+        }
+        let (tally, rows) = (Tally::of(correlation), rows::encode(&group, correlation, self.activity));
+        let mut record = records::encode_group(tally, &mut group);
+        if record.len() > self.settings.seal_bytes {
+            outcome
+                .sealed
+                .extend(group.seal(self.activity).iter().map(|event| records::seal_event(event, self.activity)));
+            record = records::encode_group(tally, &mut group);
+        }
+        outcome.tally_change += tally;
+        outcome.groups.push(Folded { number, record, rows, new_terms });
+    }
+}

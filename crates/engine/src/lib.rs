@@ -1,0 +1,168 @@
+//! Accepts events, folds them into instances and keeps their rows.
+//!
+//! Three threads run behind an [`Engine`]: one appends to the journal, one folds the journal into the store,
+//! and one writes changed rows to Parquet. Each commit publishes a new [`State`], which readers hold for as
+//! long as they like.
+
+mod accept;
+mod clock;
+mod close;
+mod deploy;
+mod error;
+mod fold;
+mod intake;
+mod numbers;
+mod read;
+mod records;
+mod recover;
+mod rejects;
+pub mod rows;
+mod state;
+mod status;
+mod wire;
+mod workers;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+use milepost_model::time::Time;
+use milepost_store::sqlite::{SqliteJournal, SqliteStore};
+use milepost_store::{Changes, Journal, Shelf, Store};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::clock::Clock;
+pub use crate::error::{Error, Result};
+use crate::intake::Intake;
+pub use crate::read::{Candidate, Search, page_size};
+pub use crate::state::State;
+use crate::workers::Workers;
+
+/// Sizes that trade memory against work. The defaults suit a server; tests shrink them.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Changed rows beyond this are written to Parquet.
+    pub changed_rows_bytes: usize,
+    /// A group whose record grows beyond this is sealed.
+    pub seal_bytes: usize,
+    /// Senders wait, and are then refused, while the journal holds more than this.
+    pub backlog_bytes: u64,
+    pub linked_runs: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            changed_rows_bytes: 64 << 20,
+            seal_bytes: 8 << 10,
+            backlog_bytes: 128 << 20,
+            linked_runs: milepost_model::limits::LINKED_RUNS,
+        }
+    }
+}
+
+/// Dropping it stops its threads. What was acknowledged and not yet folded stays in the journal.
+pub struct Engine {
+    core: Arc<Core>,
+    workers: Workers,
+    _folder_lock: Option<File>,
+}
+
+/// What the threads share.
+struct Core {
+    settings: Settings,
+    store: Box<dyn Store>,
+    journal: Box<dyn Journal>,
+    segments_folder: PathBuf,
+    clock: Clock,
+    state: watch::Sender<Arc<State>>,
+    /// Held from reading the state until publishing the next one. It holds the size of the next batch.
+    committing: Mutex<fold::Pace>,
+    intake: Intake,
+    /// What is failing now, by the job that fails.
+    faults: Mutex<BTreeMap<&'static str, String>>,
+}
+
+impl Engine {
+    /// Opens or creates a data folder, which no other engine may have open.
+    pub fn open(folder: &Path, settings: Settings) -> anyhow::Result<Self> {
+        let lock = lock_folder(folder)?;
+        let store = SqliteStore::open(&folder.join("store.db"))?;
+        let journal = SqliteJournal::open(&folder.join("journal.db"))?;
+        let mut engine = Self::start(Box::new(store), Box::new(journal), &folder.join("segments"), settings)?;
+        engine._folder_lock = Some(lock);
+        Ok(engine)
+    }
+
+    pub fn start(
+        store: Box<dyn Store>,
+        journal: Box<dyn Journal>,
+        segments_folder: &Path,
+        settings: Settings,
+    ) -> anyhow::Result<Self> {
+        let core = Arc::new(recover::recover(store, journal, segments_folder, settings)?);
+        Ok(Self { workers: Workers::start(&core)?, core, _folder_lock: None })
+    }
+
+    pub fn state(&self) -> Arc<State> {
+        self.core.state()
+    }
+
+    pub fn now(&self) -> Time {
+        Clock::now()
+    }
+
+    /// The hash of the admin token, if one was ever set.
+    pub fn admin_token_hash(&self) -> Result<Option<Vec<u8>>> {
+        Ok(self.core.store.snapshot()?.get(Shelf::Secrets, &[0])?.remove(0))
+    }
+
+    /// The hash is durable when this returns.
+    pub fn set_admin_token_hash(&self, hash: &[u8]) -> Result<()> {
+        let records = vec![(Shelf::Secrets, 0, Some(hash.into()))];
+        Ok(self.core.store.commit(Changes { records, ..Changes::default() })?)
+    }
+
+    /// Runs work that reads the disk or takes long, off the async threads.
+    async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Core) -> Result<T> + Send + 'static) -> Result<T> {
+        let core = self.core.clone();
+        tokio::task::spawn_blocking(move || work(&core)).await.map_err(Error::internal)?
+    }
+}
+
+impl Core {
+    fn state(&self) -> Arc<State> {
+        self.state.borrow().clone()
+    }
+
+    /// Keeps the outcome of a background job for `status`, and logs each change of it.
+    fn report<T>(&self, job: &'static str, outcome: &Result<T>) {
+        let mut faults = self.faults.lock();
+        match outcome {
+            Ok(_) if faults.remove(job).is_some() => tracing::info!(job, "works again"),
+            Err(error) if faults.insert(job, error.to_string()).is_none() => tracing::error!(job, %error, "failing"),
+            _ => {}
+        }
+    }
+}
+
+fn lock_folder(folder: &Path) -> anyhow::Result<File> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let lock = File::create(folder.join("lock")).with_context(|| format!("cannot write in {}", folder.display()))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(std::fs::TryLockError::WouldBlock) => {
+            anyhow::bail!(
+                "{} is in use by another Milepost server; stop that one, or use another folder",
+                folder.display()
+            )
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot lock {}", folder.display())),
+    }
+}

@@ -1,0 +1,54 @@
+//! The numbers under which things are stored.
+
+use std::ops::Range;
+
+use milepost_model::definitions::{Activity, ActivityNo};
+use milepost_model::event::Event;
+use milepost_model::names::fold_case;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+const ACTIVITY_SHIFT: u32 = 40;
+pub(crate) const GROUPS_PER_PAGE: u64 = 1 << 10;
+pub(crate) const GROUPS_PER_SEGMENT: u64 = 1 << 16;
+
+/// An activity's groups are numbered densely within this range. A number is never used twice.
+pub(crate) fn group_numbers(activity: ActivityNo) -> Range<u64> {
+    let first = u64::from(activity.0) << ACTIVITY_SHIFT;
+    first..first + (1 << ACTIVITY_SHIFT)
+}
+
+pub(crate) fn activity_of(group: u64) -> ActivityNo {
+    ActivityNo((group >> ACTIVITY_SHIFT) as u16)
+}
+
+/// What an index term stands for. Terms ignore case and activity, so one look-up serves every search. They are
+/// hashes and entries are never removed, so whatever they lead to is checked against the events.
+#[derive(Clone, Copy)]
+pub(crate) enum Term {
+    /// An ID or token. It leads to the groups that hold it.
+    Id = 1,
+    /// A value of a `keys` item. It leads to the terms of the IDs that sent it.
+    Key = 2,
+    /// An ID named in `related`. It leads to the terms of the IDs that named it.
+    Related = 3,
+}
+
+impl Term {
+    pub(crate) fn of(self, text: &str) -> u64 {
+        xxh3_64_with_seed(fold_case(text).as_bytes(), self as u64)
+    }
+}
+
+/// The event's entries for the index of mentions.
+pub(crate) fn mentions(event: &Event<'_>, activity: &Activity) -> impl Iterator<Item = (u64, u64)> {
+    let keys = event.key_values(activity).map(|(_, value)| Term::Key.of(&value));
+    let related = event.related.iter().map(|relation| Term::Related.of(&relation.id));
+    keys.chain(related).map(|term| (term, Term::Id.of(&event.id)))
+}
+
+pub(crate) fn sorted_set<T: Ord>(members: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut members: Vec<T> = members.into_iter().collect();
+    members.sort_unstable();
+    members.dedup();
+    members
+}

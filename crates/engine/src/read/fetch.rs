@@ -1,0 +1,113 @@
+//! Gets the groups that hold some IDs, and finds instances among them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use milepost_model::correlation::{Correlation, Group};
+use milepost_model::definitions::{Activity, ActivityNo, Definitions};
+use milepost_model::time::Time;
+use milepost_store::{Index, Shelf};
+
+use super::{Reader, Story};
+use crate::numbers::{Term, activity_of, sorted_set};
+use crate::{Result, State, records};
+
+/// Groups as bytes, which [`Stories`] borrows.
+pub(crate) struct Fetched {
+    state: Arc<State>,
+    groups: Vec<StoredGroup>,
+}
+
+struct StoredGroup {
+    activity: ActivityNo,
+    record: Vec<u8>,
+    sealed: Option<Vec<Vec<u8>>>,
+}
+
+pub(crate) struct Stories<'a> {
+    definitions: &'a Definitions,
+    groups: Vec<(&'a Activity, Group<'a>, Correlation)>,
+    /// For each ID, its runs as indexes of group, instance and run.
+    runs: HashMap<(ActivityNo, Cow<'a, str>), Vec<[usize; 3]>>,
+}
+
+impl Fetched {
+    /// `whole` adds sealed events, which only a history needs.
+    pub(crate) fn by_ids<'i>(reader: &Reader<'_>, ids: impl Iterator<Item = &'i str>, whole: bool) -> Result<Self> {
+        Self::by_terms(reader, ids.map(|id| Term::Id.of(id)), whole)
+    }
+
+    pub(super) fn by_terms(reader: &Reader<'_>, terms: impl Iterator<Item = u64>, whole: bool) -> Result<Self> {
+        let definitions = reader.state.definitions();
+        let mut numbers =
+            sorted_set(reader.store.look_up(Index::Ids, &sorted_set(terms))?.into_iter().map(|pair| pair.1));
+        numbers.retain(|number| !definitions.activity(activity_of(*number)).label.removed);
+        let mut groups = Vec::new();
+        for (number, record) in numbers.iter().zip(reader.store.get(Shelf::Groups, &numbers)?) {
+            let (activity, Some(record)) = (activity_of(*number), record) else { continue };
+            let ranges = records::sealed_ranges(&record, definitions.activity(activity))?;
+            let sealed = (whole && !ranges.is_empty()).then(|| reader.store.sealed(&ranges)).transpose()?;
+            groups.push(StoredGroup { activity, record, sealed });
+        }
+        Ok(Self { state: reader.state.clone(), groups })
+    }
+
+    pub(crate) fn open(&self) -> Result<Stories<'_>> {
+        let definitions = self.state.definitions();
+        let mut stories = Stories { definitions, groups: Vec::new(), runs: HashMap::default() };
+        for stored in &self.groups {
+            let (activity, (_, mut group)) =
+                (definitions.activity(stored.activity), records::decode_group(&stored.record)?);
+            if let Some(sealed) = &stored.sealed {
+                records::unseal(&mut group, sealed)?;
+            }
+            let correlation = Correlation::of(&group, activity);
+            for (index, instance) in correlation.instances.iter().enumerate() {
+                for run in &instance.runs {
+                    let key = activity.id_key(correlation.run(*run).id(&group)).into_owned();
+                    stories.runs.entry((activity.no, key.into())).or_default().push([
+                        stories.groups.len(),
+                        index,
+                        *run,
+                    ]);
+                }
+            }
+            stories.groups.push((activity, group, correlation));
+        }
+        Ok(stories)
+    }
+}
+
+impl<'a> Stories<'a> {
+    fn story(&self, group: usize, instance: usize) -> Story<'_> {
+        let (activity, group, correlation) = &self.groups[group];
+        Story { activity, group, correlation, instance: &correlation.instances[instance] }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Story<'_>> {
+        let instances = move |group: usize| {
+            (0..self.groups[group].2.instances.len()).map(move |instance| self.story(group, instance))
+        };
+        (0..self.groups.len()).flat_map(instances)
+    }
+
+    /// Every use of an ID that was fetched: the instance, and when the ID's run there starts and ends.
+    pub(super) fn uses(&self, activity: ActivityNo, id: &str) -> impl Iterator<Item = (Story<'_>, Time, Time)> {
+        let key = self.definitions.activity(activity).id_key(id).into_owned();
+        self.runs.get(&(activity, key.into())).into_iter().flatten().map(|[group, instance, run]| {
+            let story = self.story(*group, *instance);
+            let run = story.correlation.run(*run);
+            (story, run.from, run.to)
+        })
+    }
+
+    /// The instance that started at `at`, or else whose use of the ID is nearest to it. Without `at`, the latest.
+    pub(crate) fn locate(&self, activity: ActivityNo, id: &str, at: Option<Time>) -> Option<Story<'_>> {
+        let nearest = self.uses(activity, id).min_by_key(|(story, from, to)| match at {
+            Some(at) => (story.extent().0 != at, (from.0 - at.0).max(at.0 - to.0).max(0), -from.0),
+            None => (false, 0, -from.0),
+        });
+        nearest.map(|(story, ..)| story)
+    }
+}

@@ -1,0 +1,132 @@
+//! Tells one instance's whole story.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use milepost_api as api;
+use milepost_model::definitions::Definitions;
+use milepost_model::names::quote;
+use milepost_model::time::Time;
+use milepost_store::Index;
+
+use super::fetch::Stories;
+use super::{Fetched, Reader, Story, page_size};
+use crate::numbers::{Term, sorted_set};
+use crate::{Engine, Error, Result, wire};
+
+const RELATIONS_PER_READ: usize = 1024;
+
+impl Engine {
+    /// `id` may be a token.
+    pub async fn instance(&self, activity: String, id: String, query: api::InstanceQuery) -> Result<api::Instance> {
+        let (limit, related_limit) = (page_size(query.limit, 1000)?, page_size(query.related_limit, 1000)?);
+        let parse = |text: String| {
+            Time::parse(&text, None).map_err(|error| Error::Invalid(format!("at: {} {error}", quote(&text))))
+        };
+        let (at, offset) = (query.at.map(parse).transpose()?, query.offset.unwrap_or(0));
+        self.blocking(move |core| {
+            let reader = core.reader()?;
+            let (activity, definitions) = (reader.state.activity(&activity)?, reader.state.definitions());
+            let fetched = Fetched::by_ids(&reader, std::iter::once(&*id), true)?;
+            let stories = fetched.open()?;
+            let story = stories.locate(activity.no, &id, at).ok_or_else(|| {
+                Error::NotFound(format!("{} has no instance with the ID or token {}", activity.name(), quote(&id)))
+            })?;
+            let mut related = related(&reader, &story, related_limit)?;
+            let others = stories
+                .uses(activity.no, &id)
+                .map(|(other, ..)| other)
+                .filter(|other| other.identity() != story.identity());
+            let other_runs =
+                others.unique_by(Story::identity).sorted_by_key(Story::extent).map(|other| api::OtherRun {
+                    id: other.id().into(),
+                    status: wire::status(other.instance.status),
+                    first_at: other.extent().0.to_string(),
+                });
+            let with_references = story.history().filter(|event| !event.references.is_empty());
+            let references = with_references.flat_map(|event| wire::sent(event, activity, definitions).references);
+            let next_offset = offset.checked_add(limit).filter(|next| (*next as u64) < story.instance.event_count);
+            let told = api::Story {
+                tokens: story.runs().skip(1).map(|(id, _)| id.into()).collect(),
+                data: wire::data(story.values().into_iter(), activity),
+                milestones: story.milestones(),
+                events: history_page(&story, definitions, offset, limit),
+                next_offset,
+                more_related: !related.split_off(related_limit.min(related.len())).is_empty(),
+                related,
+                references: references.unique().collect(),
+                other_runs: other_runs.collect(),
+            };
+            Ok(api::Instance { standing: story.standing(), story: told })
+        })
+        .await
+    }
+}
+
+fn history_page(story: &Story<'_>, definitions: &Definitions, offset: usize, limit: usize) -> Vec<api::RecordedEvent> {
+    let recorded = |event| wire::recorded(event, story.activity, definitions);
+    let row = |event: &milepost_model::event::Event<'_>| {
+        (story.activity.id_key(&event.id).into_owned(), event.at, event.step, event.occurrence)
+    };
+    let mut corrections: HashMap<_, Vec<_>> = HashMap::default();
+    for event in story.history().filter(|event| event.correction) {
+        corrections.entry(row(event)).or_default().push(event);
+    }
+    let page = story.history().filter(|event| !event.correction).skip(offset).take(limit);
+    page.map(|event| {
+        let corrections = corrections.remove(&row(event)).into_iter().flatten().map(recorded).collect();
+        api::RecordedEvent { corrections, ..recorded(event) }
+    })
+    .collect()
+}
+
+fn as_related(story: &Story<'_>) -> api::Related {
+    let (first_at, status) = (Some(story.extent().0.to_string()), Some(wire::status(story.instance.status)));
+    api::Related { activity: story.activity.name().into(), id: story.id().into(), first_at, status }
+}
+
+/// Both the instances that this one names and those that name it. It stops somewhere past `limit`.
+fn related(reader: &Reader<'_>, story: &Story<'_>, limit: usize) -> Result<Vec<api::Related>> {
+    let definitions = reader.state.definitions();
+    let mut found = BTreeSet::new();
+    let named: Vec<_> =
+        story.history().flat_map(|event| event.related.iter().map(|relation| (relation, event.at))).collect();
+    for named in named.chunks(RELATIONS_PER_READ) {
+        if found.len() > limit {
+            break;
+        }
+        let fetched = Fetched::by_ids(reader, named.iter().map(|(relation, _)| &*relation.id), false)?;
+        let others = fetched.open()?;
+        found.extend(named.iter().map(|(relation, at)| {
+            match others.locate(relation.activity, &relation.id, Some(*at)) {
+                Some(other) => as_related(&other),
+                None => {
+                    let activity = definitions.activity(relation.activity).name().into();
+                    api::Related { activity, id: relation.id.to_string(), first_at: None, status: None }
+                }
+            }
+        }));
+    }
+
+    let terms = sorted_set(story.runs().map(|(id, _)| Term::Related.of(id)));
+    let senders = sorted_set(reader.store.look_up(Index::Mentions, &terms)?.into_iter().map(|pair| pair.1));
+    // A reused ID names whichever of its runs is nearest in time, so the other runs are needed to tell.
+    let own = Fetched::by_ids(reader, story.runs().map(|(id, _)| id).filter(|_| !senders.is_empty()), true)?;
+    let own = own.open()?;
+    for senders in senders.chunks(RELATIONS_PER_READ) {
+        if found.len() > limit {
+            break;
+        }
+        let fetched = Fetched::by_terms(reader, senders.iter().copied(), true)?;
+        found.extend(fetched.open()?.all().filter(|other| names(other, story, &own)).map(|other| as_related(&other)));
+    }
+    Ok(found.into_iter().collect())
+}
+
+fn names(other: &Story<'_>, story: &Story<'_>, own: &Stories<'_>) -> bool {
+    other.history().any(|event| {
+        let mut targets = event.related.iter().filter_map(|to| own.locate(to.activity, &to.id, Some(event.at)));
+        targets.any(|target| target.identity() == story.identity())
+    })
+}

@@ -1,0 +1,48 @@
+//! Reads instances from the store.
+
+mod fetch;
+mod instance;
+mod search;
+mod story;
+
+use std::sync::Arc;
+
+use milepost_model::definitions::ActivityNo;
+use milepost_model::limits;
+use milepost_model::time::Time;
+use milepost_store::Snapshot;
+
+pub(crate) use self::fetch::Fetched;
+pub use self::search::Search;
+pub(crate) use self::story::Story;
+use crate::{Core, Error, Result, State};
+
+/// Names an instance by an ID and a time, which hold while its group's number may not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub activity: ActivityNo,
+    pub id: String,
+    /// `None` means the latest instance with that ID.
+    pub first_at: Option<Time>,
+}
+
+pub(crate) struct Reader<'a> {
+    store: Box<dyn Snapshot + 'a>,
+    state: Arc<State>,
+}
+
+impl Core {
+    pub(crate) fn reader(&self) -> Result<Reader<'_>> {
+        // Definitions are published before any event can use them. Taken second, they cover the snapshot.
+        let store = self.store.snapshot()?;
+        Ok(Reader { store, state: self.state() })
+    }
+}
+
+pub fn page_size(asked: Option<usize>, default: usize) -> Result<usize> {
+    match asked {
+        None => Ok(default),
+        Some(size @ 1..=limits::PAGE) => Ok(size),
+        Some(size) => Err(Error::Invalid(format!("a page has 1 to {} entries, not {size}", limits::PAGE))),
+    }
+}

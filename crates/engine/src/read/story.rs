@@ -1,0 +1,122 @@
+//! One instance with its events, and where it stands.
+
+use milepost_api as api;
+use milepost_model::correlation::{Conflict, Correlation, Group, Instance, Run, Status};
+use milepost_model::definitions::{Activity, ItemNo};
+use milepost_model::event::Event;
+use milepost_model::names::quote;
+use milepost_model::time::Time;
+use milepost_model::value::Value;
+
+use crate::wire;
+
+/// Words name this many IDs and conflicts, and count the rest.
+const LISTED: usize = 20;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Story<'a> {
+    pub(crate) activity: &'a Activity,
+    pub(super) group: &'a Group<'a>,
+    pub(super) correlation: &'a Correlation,
+    pub(crate) instance: &'a Instance,
+}
+
+impl<'a> Story<'a> {
+    pub(crate) fn id(&self) -> &'a str {
+        self.run_id(self.instance.root)
+    }
+
+    /// Tells instances apart, since no two events share an arrival time.
+    pub(crate) fn identity(&self) -> Time {
+        self.group.events[self.instance.events[0]].arrival
+    }
+
+    fn run_id(&self, run: usize) -> &'a str {
+        self.correlation.run(run).id(self.group)
+    }
+
+    /// With their IDs, the root first.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (&'a str, &'a Run)> {
+        self.instance.runs.iter().map(|run| (self.run_id(*run), self.correlation.run(*run)))
+    }
+
+    pub(super) fn history(&self) -> impl Iterator<Item = &'a Event<'a>> + use<'a> {
+        self.instance.history(self.group)
+    }
+
+    pub(crate) fn extent(&self) -> (Time, Time) {
+        self.instance.extent(self.group)
+    }
+
+    /// Without removed items.
+    pub(super) fn values(&self) -> Vec<(ItemNo, &'a Value<'a>)> {
+        let mut values = self.instance.values(self.group, self.activity);
+        values.retain(|(item, _)| !self.activity.item(*item).label.removed);
+        values
+    }
+
+    /// The milestones that are set, earliest first. Those of one time are in the order of their events.
+    pub(super) fn milestones(&self) -> Vec<String> {
+        let values = self.values();
+        let mut reached = Vec::new();
+        for (item, value) in self.history().flat_map(|event| &event.data) {
+            let held = || {
+                values.binary_search_by_key(item, |(no, _)| *no).is_ok_and(|index| std::ptr::eq(values[index].1, value))
+            };
+            if let (Value::Time(time), true) = (value, matches!(value, Value::Time(_)) && held()) {
+                reached.push((*time, *item));
+            }
+        }
+        reached.sort_by_key(|(time, _)| *time);
+        reached.into_iter().map(|(_, item)| self.activity.item(item).name().to_owned()).collect()
+    }
+
+    pub(super) fn standing(&self) -> api::Standing {
+        let waiting_for: Vec<String> = self.runs().filter(|(_, run)| !run.ended).map(|(id, _)| id.into()).collect();
+        let mut lacks = Vec::new();
+        if self.instance.status == Status::Orphan {
+            lacks.push(format!("a begin, or a continue that names {}", quote(self.id())));
+        }
+        lacks.extend(waiting_for.iter().take(LISTED).map(|id| format!("an end from {}", quote(id))));
+        lacks.extend(waiting_for.len().checked_sub(LISTED + 1).map(|more| format!("an end from {} more", more + 1)));
+        let (first_at, last_at) = self.extent();
+        api::Standing {
+            activity: self.activity.name().into(),
+            id: self.id().into(),
+            status: wire::status(self.instance.status),
+            first_at: first_at.to_string(),
+            last_at: last_at.to_string(),
+            event_count: self.instance.event_count,
+            last_milestone: self.milestones().pop(),
+            waiting_for,
+            lacks,
+            conflicts: self.instance.conflicts.iter().map(|conflict| self.explain(conflict)).collect(),
+        }
+    }
+
+    fn explain(&self, conflict: &Conflict) -> api::Conflict {
+        let id = |run: &usize| quote(self.run_id(*run));
+        let (kind, message, remedy) = match conflict {
+            Conflict::SecondParent { token, parent, refused } => (
+                "second-parent",
+                format!("{} continues as {}, which already belongs to {}", id(refused), id(token), id(parent)),
+                "give each instance a token of its own, or link them with \"related\"",
+            ),
+            Conflict::Cycle { sender, token } => (
+                "cycle",
+                format!("{} continues as {}, which leads back to it", id(sender), id(token)),
+                "send \"continue\" only from the earlier ID to the later one",
+            ),
+            Conflict::BeginsDisagree { item, first, second } => {
+                let value = |event: &usize| self.group.events[*event].value(*item).map(|value| quote(&value.text()));
+                let [one, other] = [first, second].map(|event| value(event).unwrap_or_default());
+                (
+                    "begins-disagree",
+                    format!("two begins disagree on {}: {one} and {other}", self.activity.item(*item).name()),
+                    "if these are two instances, make their IDs unique, such as by putting the sender's name first",
+                )
+            }
+        };
+        api::Conflict { kind: kind.into(), message, remedy: remedy.into() }
+    }
+}

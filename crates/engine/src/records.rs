@@ -1,0 +1,181 @@
+//! The bytes in the journal and the store.
+//!
+//! Everything is postcard, which writes fields in order and without names; definitions alone are JSON. A change
+//! to a type that is encoded here is therefore a change of `milepost_store::FORMAT_VERSION`.
+
+use std::ops::AddAssign;
+
+use milepost_model::correlation::{Correlation, Group, Span, Status};
+use milepost_model::definitions::{Activity, ActivityNo, Definitions};
+use milepost_model::event::Event;
+use milepost_model::names::fold_case;
+use milepost_model::time::Time;
+use milepost_store::{Sealed, SealedRange};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    encode_onto(Vec::new(), value)
+}
+
+pub(crate) fn encode_onto(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
+    postcard::to_extend(value, bytes).expect("writing to memory cannot fail")
+}
+
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(damaged::<T>)
+}
+
+fn damaged<T>(error: postcard::Error) -> Error {
+    Error::Unavailable(format!("a stored {} is damaged: {error}", std::any::type_name::<T>()))
+}
+
+/// One request in the journal. Its events follow it, each as [`push_event`] writes it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct EntryHead {
+    /// Events and rejects.
+    pub(crate) count: u64,
+    pub(crate) last_arrival: Time,
+    /// `None` deletes the reject.
+    pub(crate) rejects: Vec<(u64, Option<Reject>)>,
+}
+
+impl EntryHead {
+    pub(crate) fn split(entry: &[u8]) -> Result<(Self, &[u8])> {
+        postcard::take_from_bytes(entry).map_err(damaged::<Self>)
+    }
+}
+
+/// Kept under its arrival time.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Reject {
+    pub(crate) text: String,
+    pub(crate) error: String,
+}
+
+pub(crate) fn push_event(bytes: Vec<u8>, activity: ActivityNo, event: &Event<'_>) -> Vec<u8> {
+    encode_onto(bytes, &(activity, &event.id, event))
+}
+
+/// The first event of `bytes`, and the bytes after it.
+pub(crate) fn take_event(bytes: &[u8]) -> Result<(ActivityNo, Event<'_>, &[u8])> {
+    let ((activity, id, mut event), rest) =
+        postcard::take_from_bytes::<(ActivityNo, &str, Event<'_>)>(bytes).map_err(damaged::<Event<'_>>)?;
+    event.id = id.into();
+    Ok((activity, event, rest))
+}
+
+/// Counts of instances and their events.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub(crate) events: i64,
+    pub(crate) active: i64,
+    pub(crate) completed: i64,
+    pub(crate) orphans: i64,
+    pub(crate) conflicts: i64,
+}
+
+impl Tally {
+    pub(crate) fn of(correlation: &Correlation) -> Self {
+        let mut tally = Self::default();
+        for instance in &correlation.instances {
+            tally.events += instance.event_count as i64;
+            tally.conflicts += i64::from(!instance.conflicts.is_empty());
+            *match instance.status {
+                Status::Active => &mut tally.active,
+                Status::Completed => &mut tally.completed,
+                Status::Orphan => &mut tally.orphans,
+            } += 1;
+        }
+        tally
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        let Self { events, active, completed, orphans, conflicts } = self;
+        Self { events: -events, active: -active, completed: -completed, orphans: -orphans, conflicts: -conflicts }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.events += other.events;
+        self.active += other.active;
+        self.completed += other.completed;
+        self.orphans += other.orphans;
+        self.conflicts += other.conflicts;
+    }
+}
+
+/// A group's record: its tally, its spans, then its events in series that share an ID. Reorders the events.
+pub(crate) fn encode_group(tally: Tally, group: &mut Group<'_>) -> Vec<u8> {
+    group.events.sort_by(|a, b| a.id.cmp(&b.id));
+    let series: Vec<_> = group.events.chunk_by(|a, b| a.id == b.id).map(|events| (&events[0].id, events)).collect();
+    encode_onto(Vec::with_capacity(64 + 56 * group.events.len()), &(tally, &group.spans, series))
+}
+
+pub(crate) fn decode_group(bytes: &[u8]) -> Result<(Tally, Group<'_>)> {
+    let (tally, spans, series): (_, _, Vec<(&str, Vec<Event<'_>>)>) = decode(bytes)?;
+    let mut events = Vec::with_capacity(8);
+    for (id, series) in series {
+        events.extend(series.into_iter().map(|event| Event { id: id.into(), ..event }));
+    }
+    Ok((tally, Group { events, spans }))
+}
+
+/// Where a group's sealed events are, read without decoding the rest of its record.
+pub(crate) fn sealed_ranges(record: &[u8], activity: &Activity) -> Result<Vec<SealedRange>> {
+    let (_, spans): (Tally, Vec<Span<'_>>) = decode(record)?;
+    Ok(spans.iter().map(|span| sealed_range(activity, &span.id, span.from, span.to)).collect())
+}
+
+pub(crate) fn sealed_range(activity: &Activity, id: &str, from: Time, to: Time) -> SealedRange {
+    SealedRange { activity: activity.no.0, id: activity.id_key(id).into(), at: from.0..=to.0, fingerprint: None }
+}
+
+pub(crate) fn seal_event(event: &Event<'_>, activity: &Activity) -> Sealed {
+    let keys: Vec<_> = event.key_values(activity).map(|(_, value)| fold_case(&value).into_owned()).collect();
+    Sealed {
+        activity: activity.no.0,
+        id: activity.id_key(&event.id).into(),
+        at: event.at.0,
+        fingerprint: event.fingerprint(activity),
+        arrival: event.arrival.0,
+        keys: keys.join(crate::rows::SEPARATOR),
+        event: push_event(Vec::new(), activity.no, event),
+    }
+}
+
+pub(crate) fn decode_sealed(sealed: &[Vec<u8>]) -> Result<Vec<Event<'_>>> {
+    sealed.iter().map(|bytes| Ok(take_event(bytes)?.1)).collect()
+}
+
+/// Gives a group its whole history back.
+pub(crate) fn unseal<'a>(group: &mut Group<'a>, sealed: &'a [Vec<u8>]) -> Result<()> {
+    group.spans.clear();
+    group.events.extend(decode_sealed(sealed)?);
+    // Spans can overlap while a new `reuse_after` is being applied.
+    group.events.sort_by_key(|event| event.arrival);
+    group.events.dedup_by_key(|event| event.arrival);
+    Ok(())
+}
+
+/// One version of the definitions, kept under its number.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub(crate) definitions: Definitions,
+    pub(crate) deployed_at: Time,
+    pub(crate) origin: String,
+    pub(crate) changes: Vec<String>,
+}
+
+impl Version {
+    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
+        serde_json::to_vec(self).map_err(Error::internal)
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_slice(bytes)
+            .map_err(|error| Error::Unavailable(format!("stored definitions are damaged: {error}")))
+    }
+}

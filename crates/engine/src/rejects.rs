@@ -1,0 +1,85 @@
+//! Lists, replays and discards rejected events.
+
+use milepost_api::{Discard, Discarded, Mode, Receipt, Rejects, RejectsQuery, Replay};
+use milepost_model::names::fold_case;
+use milepost_model::time::Time;
+use milepost_store::Shelf;
+
+use crate::numbers::sorted_set;
+use crate::read::page_size;
+use crate::records::{Reject, decode};
+use crate::{Engine, Error, Result};
+
+const PAGE_BYTES: usize = 16 << 20;
+
+impl Engine {
+    pub async fn rejects(&self, query: RejectsQuery) -> Result<Rejects> {
+        let limit = page_size(query.limit, 100)?;
+        self.blocking(move |core| {
+            let (store, wanted) = (core.store.snapshot()?, fold_case(query.q.as_deref().unwrap_or_default()));
+            let mut page = Rejects { rejects: Vec::new(), total: core.state().progress.rejected, next: None };
+            let (mut from, mut bytes) = (query.after.map_or(0, |after| after.saturating_add(1)), 0);
+            loop {
+                let records = store.scan(Shelf::Rejects, from..Shelf::KEYS.end, 64)?;
+                let Some((last, _)) = records.last() else { return Ok(page) };
+                from = last + 1;
+                for (id, record) in records {
+                    let Reject { text, error } = decode(&record)?;
+                    if !(fold_case(&text).contains(&*wanted) || fold_case(&error).contains(&*wanted)) {
+                        continue;
+                    }
+                    if page.rejects.len() == limit || bytes > PAGE_BYTES {
+                        page.next = page.rejects.last().map(|reject| reject.id);
+                        return Ok(page);
+                    }
+                    bytes += record.len();
+                    page.rejects.push(milepost_api::Reject {
+                        id,
+                        received_at: Time(id as i64).to_string(),
+                        error,
+                        text,
+                    });
+                }
+            }
+        })
+        .await
+    }
+
+    /// A reject goes in the same commit that takes its event.
+    pub async fn replay(&self, request: Replay) -> Result<Receipt> {
+        let kept = self.kept(request.rejects.iter().map(|reject| reject.id).collect()).await?;
+        let texts: Vec<_> =
+            request.rejects.into_iter().zip(kept).map(|(new, old)| (new.id, new.text.unwrap_or(old.text))).collect();
+        let fill = move |draft: &mut crate::accept::Draft<'_>| {
+            (0..).zip(&texts).for_each(|(index, (id, text))| draft.add_replay(index, *id, text.clone()));
+            Ok(())
+        };
+        self.submit(fill, false, Mode::Direct, None).await
+    }
+
+    pub async fn discard(&self, request: Discard) -> Result<Discarded> {
+        let discarded = self.kept(request.ids.clone()).await?.len() as u64;
+        let fill = move |draft: &mut crate::accept::Draft<'_>| {
+            request.ids.iter().for_each(|id| draft.forget_reject(*id));
+            Ok(())
+        };
+        self.submit(fill, true, Mode::Direct, None).await?;
+        Ok(Discarded { discarded })
+    }
+
+    async fn kept(&self, ids: Vec<u64>) -> Result<Vec<Reject>> {
+        page_size(Some(ids.len().max(1)), 0)?;
+        if sorted_set(&ids).len() < ids.len() {
+            return Err(Error::Invalid("a reject is named twice; name each once".into()));
+        }
+        // A reject from a buffered request has its number before it is in the store.
+        self.submit(|_| Ok(()), true, Mode::Direct, None).await?;
+        self.blocking(move |core| {
+            let found = core.store.snapshot()?.get(Shelf::Rejects, &ids)?;
+            let missing =
+                |id| Error::NotFound(format!("there is no reject {id}; it may have been replayed or discarded"));
+            ids.iter().zip(found).map(|(id, record)| decode(&record.ok_or_else(|| missing(id))?)).collect()
+        })
+        .await
+    }
+}

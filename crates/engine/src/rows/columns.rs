@@ -1,0 +1,152 @@
+//! The parts of a row as Arrow columns.
+
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, RecordBatch, StringViewArray,
+    TimestampMicrosecondArray, UInt64Array,
+};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use milepost_model::definitions::{Activity, ItemNo, StoredData};
+use milepost_model::value::{ItemType, Value};
+
+use super::row::Row;
+use crate::{Error, Result};
+
+/// Averages get four places more than their column, which is too few for a column of whole numbers.
+const MIN_DECIMAL_PLACES: u8 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Group,
+    Id,
+    Status,
+    FirstAt,
+    LastAt,
+    Events,
+    Archived,
+    InConflict,
+    Aliases,
+    Item(ItemNo),
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub part: Part,
+    pub data_type: DataType,
+    /// Files leave out an item that has never had a value, so its type can change freely.
+    pub(super) ever_set: bool,
+}
+
+impl Part {
+    /// The column's name in files. An item goes by its number there, so renaming it rewrites nothing.
+    pub fn stored_name(self) -> String {
+        let name = match self {
+            Self::Group => "_group",
+            Self::Id => "_id",
+            Self::Status => "_status",
+            Self::FirstAt => "_first_at",
+            Self::LastAt => "_last_at",
+            Self::Events => "_events",
+            Self::Archived => "_archived",
+            Self::InConflict => "_in_conflict",
+            Self::Aliases => "_aliases",
+            Self::Item(item) => return format!("item_{}", item.0),
+        };
+        name.into()
+    }
+}
+
+fn time_type() -> DataType {
+    DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+}
+
+impl Column {
+    pub fn group() -> Self {
+        Self { part: Part::Group, data_type: DataType::UInt64, ever_set: true }
+    }
+
+    pub(super) fn all(activity: &Activity, stored: &StoredData) -> Vec<Self> {
+        let own = [
+            (Part::Id, DataType::Utf8View),
+            (Part::Status, DataType::Utf8View),
+            (Part::FirstAt, time_type()),
+            (Part::LastAt, time_type()),
+            (Part::Events, DataType::Int64),
+            (Part::Archived, DataType::Boolean),
+            (Part::InConflict, DataType::Boolean),
+            (Part::Aliases, DataType::Utf8View),
+        ];
+        let items = activity.numbered_items().map(|(no, item)| {
+            let usage = stored.usage(no);
+            let data_type = match item.kind {
+                ItemType::Milestone => time_type(),
+                ItemType::Text => DataType::Utf8View,
+                ItemType::Integer => DataType::Int64,
+                ItemType::Decimal => DataType::Decimal128(38, usage.places.max(MIN_DECIMAL_PLACES) as i8),
+                ItemType::Float => DataType::Float64,
+                ItemType::Boolean => DataType::Boolean,
+            };
+            Self { part: Part::Item(no), data_type, ever_set: usage.any() }
+        });
+        let own = own.map(|(part, data_type)| Self { part, data_type, ever_set: true });
+        [Self::group()].into_iter().chain(own).chain(items).collect()
+    }
+
+    /// With the names that files use.
+    pub fn schema(columns: &[Column]) -> SchemaRef {
+        let field = |column: &Column| Field::new(column.part.stored_name(), column.data_type.clone(), true);
+        Arc::new(Schema::new(columns.iter().map(field).collect::<Vec<_>>()))
+    }
+
+    pub(super) fn build(&self, rows: &[(u64, Row<'_>)]) -> ArrayRef {
+        let each = || rows.iter().map(|(_, row)| row);
+        let times = |micros: Vec<i64>| Arc::new(TimestampMicrosecondArray::from(micros).with_data_type(time_type()));
+        match self.part {
+            Part::Group => Arc::new(UInt64Array::from_iter_values(rows.iter().map(|(number, _)| *number))),
+            Part::Id => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.id))),
+            Part::Status => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.status.name()))),
+            Part::FirstAt => times(each().map(|row| row.first_at.0).collect()),
+            Part::LastAt => times(each().map(|row| row.last_at.0).collect()),
+            Part::Events => Arc::new(Int64Array::from_iter_values(each().map(|row| row.events as i64))),
+            Part::Archived => Arc::new(BooleanArray::from(vec![false; rows.len()])),
+            Part::InConflict => Arc::new(each().map(|row| Some(row.in_conflict)).collect::<BooleanArray>()),
+            Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.aliases))),
+            Part::Item(item) => self.build_item(each().map(|row| {
+                row.values.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &row.values[index].1)
+            })),
+        }
+    }
+
+    fn build_item<'a>(&self, values: impl Iterator<Item = Option<&'a Value<'a>>>) -> ArrayRef {
+        macro_rules! collect {
+            ($array:ty, $kind:ident, $pattern:pat => $native:expr) => {
+                values
+                    .map(|value| match value?.clone().shown_as(ItemType::$kind) {
+                        $pattern => Some($native),
+                        _ => None,
+                    })
+                    .collect::<$array>()
+            };
+        }
+        match self.data_type {
+            DataType::Timestamp(..) => Arc::new(
+                collect!(TimestampMicrosecondArray, Milestone, Value::Time(time) => time.0).with_data_type(time_type()),
+            ),
+            DataType::Decimal128(_, places) => {
+                let array = collect!(Decimal128Array, Decimal, Value::Decimal(number) => {
+                    number.mantissa() * 10i128.pow(places as u32 - number.scale())
+                });
+                Arc::new(array.with_data_type(self.data_type.clone()))
+            }
+            DataType::Int64 => Arc::new(collect!(Int64Array, Integer, Value::Integer(number) => number)),
+            DataType::Float64 => Arc::new(collect!(Float64Array, Float, Value::Float(number) => number)),
+            DataType::Boolean => Arc::new(collect!(BooleanArray, Boolean, Value::Boolean(flag) => flag)),
+            _ => Arc::new(values.map(|value| value.map(Value::text)).collect::<StringViewArray>()),
+        }
+    }
+}
+
+pub(super) fn batch_of(columns: &[Column], arrays: Vec<ArrayRef>) -> Result<RecordBatch> {
+    RecordBatch::try_new(Column::schema(columns), arrays).map_err(Error::internal)
+}

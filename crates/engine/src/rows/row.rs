@@ -1,0 +1,66 @@
+//! An instance's row, packed for its time in memory.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use milepost_model::correlation::{Correlation, Group, Status};
+use milepost_model::definitions::{Activity, ItemNo};
+use milepost_model::time::Time;
+use milepost_model::value::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::numbers::sorted_set;
+use crate::{Result, records};
+
+/// Stands between texts that are searched as one.
+pub(crate) const SEPARATOR: &str = "\u{1f}";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Row<'a, V = Value<'a>> {
+    pub(super) id: &'a str,
+    pub(super) status: Status,
+    pub(super) first_at: Time,
+    pub(super) last_at: Time,
+    pub(super) events: u64,
+    pub(super) in_conflict: bool,
+    /// Its tokens, and the values that its `keys` items no longer hold.
+    pub(super) aliases: &'a str,
+    pub(super) values: Vec<(ItemNo, V)>,
+}
+
+/// The rows of a group's instances, one after another.
+pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Activity) -> Arc<[u8]> {
+    let mut bytes = Vec::with_capacity(256);
+    for instance in &correlation.instances {
+        let values = instance.values(group, activity);
+        let held = |item, text: &str| {
+            values.binary_search_by_key(&item, |(no, _)| *no).is_ok_and(|at| values[at].1.text() == text)
+        };
+        let keys = instance.history(group).flat_map(|event| event.key_values(activity));
+        let former_keys = keys.filter(|(item, text)| !held(*item, text)).map(|(_, text)| text);
+        let tokens = instance.runs[1..].iter().map(|run| Cow::Borrowed(correlation.run(*run).id(group)));
+        let aliases = sorted_set(tokens.chain(former_keys)).join(SEPARATOR);
+        let (first_at, last_at) = instance.extent(group);
+        let row = Row {
+            id: correlation.run(instance.root).id(group),
+            status: instance.status,
+            first_at,
+            last_at,
+            events: instance.event_count,
+            in_conflict: !instance.conflicts.is_empty(),
+            aliases: &aliases,
+            values,
+        };
+        bytes = records::encode_onto(bytes, &row);
+    }
+    bytes.into()
+}
+
+pub(super) fn decode<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Row<'a>)) -> Result<()> {
+    while !bytes.is_empty() {
+        let (row, rest) = postcard::take_from_bytes(bytes).map_err(crate::Error::internal)?;
+        take(row);
+        bytes = rest;
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! What one commit left, as readers see it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use milepost_model::definitions::{Activity, ActivityNo, Definitions, StoredData};
+use milepost_model::json::EventParser;
+use milepost_model::time::Time;
+use milepost_store::{Changes, Shelf};
+use serde::{Deserialize, Serialize};
+
+use crate::records::{Tally, encode};
+use crate::rows::{Rows, Table};
+use crate::{Core, Error, Result};
+
+/// Never changes once published. A clone shares everything large.
+#[derive(Clone)]
+pub struct State {
+    pub(crate) parser: Arc<EventParser>,
+    pub(crate) progress: Progress,
+    /// By activity number.
+    pub(crate) activities: Vec<Arc<ActivityState>>,
+    pub(crate) sources: BTreeMap<Arc<str>, Source>,
+    pub(crate) rows: Rows,
+    /// What has left the journal since the engine started.
+    pub(crate) folded: Load,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub(crate) definitions_version: u64,
+    /// The last journal entry that is in the store.
+    pub(crate) position: u64,
+    pub(crate) last_arrival: Time,
+    pub(crate) rejected: u64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ActivityState {
+    pub(crate) next_group: u64,
+    pub(crate) tally: Tally,
+    pub(crate) stored: StoredData,
+    pub(crate) rework: Rework,
+}
+
+/// The groups that are still to be worked out again under changed definitions.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Rework {
+    pub(crate) range: Range<u64>,
+    /// Groups that gained IDs in a rework. Those IDs may lead to more groups to merge.
+    pub(crate) again: BTreeSet<u64>,
+}
+
+impl Rework {
+    pub(crate) fn is_done(&self) -> bool {
+        self.range.is_empty() && self.again.is_empty()
+    }
+
+    pub(crate) fn contains(&self, group: &u64) -> bool {
+        self.range.contains(group) || self.again.contains(group)
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub(crate) events: u64,
+    pub(crate) resends: u64,
+    pub(crate) corrections: u64,
+    pub(crate) last_at: Option<Time>,
+    pub(crate) last_arrival: Time,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Load {
+    pub(crate) events: u64,
+    pub(crate) bytes: u64,
+}
+
+impl State {
+    pub fn definitions(&self) -> &Definitions {
+        self.parser.definitions()
+    }
+
+    pub fn activity(&self, name: &str) -> Result<&Activity> {
+        self.definitions().named(name).map_err(Error::NotFound)
+    }
+
+    /// The activity named, or every activity.
+    pub fn activities(&self, name: Option<&str>) -> Result<Vec<&Activity>> {
+        name.map_or_else(|| Ok(self.definitions().in_use().collect()), |name| Ok(vec![self.activity(name)?]))
+    }
+
+    pub fn table(&self, activity: ActivityNo) -> Table {
+        Table::new(self.definitions().activity(activity), &self.of(activity).stored, &self.rows)
+    }
+
+    pub fn instance_count(&self, activity: ActivityNo) -> u64 {
+        let tally = self.of(activity).tally;
+        (tally.active + tally.completed + tally.orphans) as u64
+    }
+
+    pub(crate) fn of(&self, activity: ActivityNo) -> &ActivityState {
+        &self.activities[usize::from(activity.0)]
+    }
+
+    pub(crate) fn edit(&mut self, activity: ActivityNo) -> &mut ActivityState {
+        Arc::make_mut(&mut self.activities[usize::from(activity.0)])
+    }
+
+    pub(crate) fn reworking(&self) -> bool {
+        self.activities.iter().any(|activity| !activity.rework.is_done())
+    }
+}
+
+impl Core {
+    /// Stores `changes` with whatever `next` changed in the state, and then shows `next` to readers. Both are
+    /// durable when this returns. The caller holds `committing`.
+    pub(crate) fn commit(&self, next: State, mut changes: Changes) -> Result<()> {
+        let current = self.state();
+        changes.records.push((Shelf::Progress, 0, Some(encode(&next.progress))));
+        for (index, activity) in next.activities.iter().enumerate() {
+            if current.activities.get(index).is_none_or(|old| !Arc::ptr_eq(old, activity)) {
+                changes.records.push((Shelf::Activities, index as u64, Some(encode(activity))));
+            }
+        }
+        for (name, source) in &next.sources {
+            let unchanged = |old: &Source| {
+                old.events + old.resends + old.corrections == source.events + source.resends + source.corrections
+            };
+            if !current.sources.get(name).is_some_and(unchanged) {
+                let key = xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % Shelf::KEYS.end;
+                changes.records.push((Shelf::Sources, key, Some(encode(&(name, source)))));
+            }
+        }
+        next.rows.record_changes_since(&current.rows, &mut changes);
+        self.store.commit(changes)?;
+        self.state.send_replace(Arc::new(next));
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! What differs between two versions of the definitions.
+
+use super::export::settings;
+use super::{Activity, Definitions, Label, take_word};
+use crate::value::ItemType;
+
+/// One line for each difference, in words for the person who deploys.
+pub fn describe_changes(old: &Definitions, new: &Definitions) -> Vec<String> {
+    let mut lines = Vec::new();
+    for activity in &new.activities {
+        let name = activity.name();
+        let blank = Activity::new(activity.no, name);
+        let before = old.activities.get(usize::from(activity.no.0)).unwrap_or_else(|| {
+            lines.push(format!("add activity {name}"));
+            &blank
+        });
+        describe_label(&mut lines, "activity ", &before.label, &activity.label);
+        for (index, item) in activity.items.iter().enumerate() {
+            let path = format!("{name}.{}", item.name());
+            let Some(was) = before.items.get(index) else {
+                lines.push(format!("add item {path} ({})", item.kind));
+                continue;
+            };
+            describe_label(&mut lines, &format!("item {name}."), &was.label, &item.label);
+            if was.kind != item.kind {
+                lines.push(format!("change item {path} from {} to {}", was.kind, item.kind));
+            }
+            if was.take_first != item.take_first {
+                lines.push(format!("make item {path} take the {} value", take_word(item.take_first)));
+            }
+        }
+        for ((key, value), (_, was)) in settings(activity).into_iter().zip(settings(before)) {
+            let changed =
+                if key == "keys" { activity.keys != before.keys } else { value.to_string() != was.to_string() };
+            if changed {
+                lines.push(format!("set {key} of {name} to {value}"));
+            }
+        }
+    }
+    lines
+}
+
+fn describe_label(lines: &mut Vec<String>, prefix: &str, old: &Label, new: &Label) {
+    if old.name != new.name {
+        lines.push(format!("rename {prefix}{} to {}", old.name, new.name));
+    } else if old.former_names != new.former_names {
+        lines.push(format!("let {prefix}{} answer to {}", new.name, new.former_names.join(", ")));
+    }
+    match (old.removed, new.removed) {
+        (false, true) => lines.push(format!("remove {prefix}{} (its data is kept)", new.name)),
+        (true, false) => lines.push(format!("restore {prefix}{}", new.name)),
+        _ => {}
+    }
+}
+
+/// Whether stored instances must be worked out again from their events. Every other change is applied on reading.
+pub fn needs_rework(old: &Activity, new: &Activity) -> bool {
+    old.reuse_after.micros != new.reuse_after.micros
+        || new.keys.iter().any(|key| !old.keys.contains(key) && usize::from(key.0) < old.items.len())
+        || old.items.iter().zip(&new.items).any(|(old, new)| {
+            let cast_is_exact = old.kind == new.kind || (old.kind == ItemType::Integer && new.kind != ItemType::Text);
+            old.take_first != new.take_first || !cast_is_exact
+        })
+}

@@ -1,0 +1,193 @@
+//! What is tracked: activities and their items.
+//!
+//! Activities and items keep their numbers for good. Removing one only hides it, so stored events always
+//! make sense and a removal can be undone.
+
+mod changes;
+mod export;
+mod read;
+mod rollback;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::changes::{describe_changes, needs_rework};
+pub use self::export::to_toml;
+pub use self::read::{Problem, Reading, apply_file};
+pub use self::rollback::roll_back;
+use crate::names::{fold_case, quote, same_name, suggest};
+use crate::time::Period;
+use crate::value::{ItemType, Usage};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ActivityNo(pub u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ItemNo(pub u16);
+
+/// Every activity ever defined, each at the index of its number.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Definitions {
+    pub activities: Vec<Activity>,
+}
+
+/// What an activity or item is called, and whether it is still in use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub name: String,
+    pub former_names: Vec<String>,
+    pub removed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub no: ActivityNo,
+    pub label: Label,
+    pub description: String,
+    pub ids_ignore_case: bool,
+    pub zone: Option<String>,
+    pub reuse_after: Period,
+    pub online_window: Period,
+    pub keys: Vec<ItemNo>,
+    /// Every item ever defined, each at the index of its number.
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub label: Label,
+    pub kind: ItemType,
+    pub take_first: bool,
+}
+
+/// What an activity's stored data allows a change of definition to do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredData {
+    pub any: bool,
+    items: Vec<Usage>,
+}
+
+impl StoredData {
+    pub fn usage(&self, item: ItemNo) -> Usage {
+        self.items.get(usize::from(item.0)).copied().unwrap_or_default()
+    }
+
+    pub fn note(&mut self, event: &crate::event::Event<'_>) {
+        self.any = true;
+        for (item, value) in &event.data {
+            let index = usize::from(item.0);
+            if self.items.len() <= index {
+                self.items.resize(index + 1, Usage::default());
+            }
+            self.items[index].note(value);
+        }
+    }
+}
+
+impl Label {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), former_names: Vec::new(), removed: false }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name).chain(&self.former_names).map(String::as_str)
+    }
+
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.names().any(|own| same_name(own, name))
+    }
+
+    fn rename(&mut self, name: &str) {
+        let old = std::mem::replace(&mut self.name, name.into());
+        self.former_names.push(old);
+        self.former_names.retain(|former| !same_name(former, name));
+    }
+}
+
+impl Definitions {
+    pub fn activity(&self, no: ActivityNo) -> &Activity {
+        &self.activities[usize::from(no.0)]
+    }
+
+    pub fn in_use(&self) -> impl Iterator<Item = &Activity> {
+        self.activities.iter().filter(|activity| !activity.label.removed)
+    }
+
+    /// Finds an activity in use by any name that it has had.
+    pub fn named(&self, name: &str) -> Result<&Activity, String> {
+        match self.activities.iter().find(|activity| activity.label.answers_to(name)) {
+            Some(activity) if !activity.label.removed => Ok(activity),
+            Some(_) => Err(format!("activity {} was removed; deploy it again to get it back", quote(name))),
+            None => {
+                let hint = suggest(name, self.in_use().map(Activity::name));
+                Err(format!("unknown activity {} ({hint}); correct the name or deploy the activity", quote(name)))
+            }
+        }
+    }
+}
+
+impl Activity {
+    pub fn new(no: ActivityNo, name: &str) -> Self {
+        Self {
+            no,
+            label: Label::new(name),
+            description: String::new(),
+            ids_ignore_case: false,
+            zone: None,
+            reuse_after: Period::of_days("30 days", 30),
+            online_window: Period::of_days("6 months", 181),
+            keys: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.label.name
+    }
+
+    pub fn item(&self, no: ItemNo) -> &Item {
+        &self.items[usize::from(no.0)]
+    }
+
+    pub fn numbered_items(&self) -> impl Iterator<Item = (ItemNo, &Item)> {
+        (0..).map(ItemNo).zip(&self.items)
+    }
+
+    pub fn items_in_use(&self) -> impl Iterator<Item = (ItemNo, &Item)> {
+        self.numbered_items().filter(|(_, item)| !item.label.removed)
+    }
+
+    /// Finds an item, removed or not, by any name that it has had.
+    pub fn item_named(&self, name: &str) -> Option<ItemNo> {
+        self.numbered_items().find(|(_, item)| item.label.answers_to(name)).map(|(no, _)| no)
+    }
+
+    pub fn unknown_item(&self, name: &str) -> String {
+        let hint = suggest(name, self.items_in_use().map(|(_, item)| item.name()));
+        format!("activity {} has no item {} ({hint}); correct the name or add the item", self.name(), quote(name))
+    }
+
+    /// The form in which two spellings of one ID are equal.
+    pub fn id_key<'a>(&self, id: &'a str) -> Cow<'a, str> {
+        if self.ids_ignore_case { fold_case(id) } else { Cow::Borrowed(id) }
+    }
+}
+
+impl Item {
+    pub fn new(name: &str, kind: ItemType) -> Self {
+        Self { label: Label::new(name), kind, take_first: false }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.label.name
+    }
+}
+
+fn ids_word(ignore_case: bool) -> &'static str {
+    if ignore_case { "ignore-case" } else { "exact" }
+}
+
+fn take_word(first: bool) -> &'static str {
+    if first { "first" } else { "last" }
+}

@@ -1,0 +1,293 @@
+//! Applies a TOML file to the definitions. What the file does not mention stays.
+
+use std::ops::Range;
+
+use toml_edit::{Document, Item as Toml, TableLike};
+
+use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData};
+use crate::limits;
+use crate::names::{check_name, quote, same_name, suggest};
+use crate::time::{self, Period};
+use crate::value::ItemType;
+
+const ACTIVITY_KEYS: [&str; 9] =
+    ["items", "keys", "ids", "zone", "reuse_after", "online_window", "description", "was", "removed"];
+const ITEM_KEYS: [&str; 4] = ["type", "take", "was", "removed"];
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Bytes of the file.
+    pub span: Range<usize>,
+    pub message: String,
+    pub remedy: String,
+}
+
+/// Everything wrong with a file, and what was passed over. With any problem, the definitions are unusable.
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub problems: Vec<Problem>,
+    pub notes: Vec<String>,
+}
+
+/// `stored` is indexed by activity number, and may be short.
+pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredData]) -> Reading {
+    let mut reading = Reading::default();
+    let document = match Document::parse(text) {
+        Ok(document) => document,
+        Err(error) => {
+            let (span, message) = (error.span().unwrap_or(0..0), error.message().trim().to_owned());
+            reading.problems.push(Problem { span, message, remedy: "correct the TOML syntax".into() });
+            return reading;
+        }
+    };
+    for section in entries(document.as_table()) {
+        let outcome = match section.key {
+            "activities" => section.children().map(|activities| {
+                let mut seen = Vec::new();
+                for entry in activities {
+                    let outcome = apply_activity(definitions, &entry, stored, &mut seen, &mut reading.problems);
+                    reading.problems.extend(outcome.err());
+                }
+            }),
+            "views" => section.children().map(|views| {
+                let note = |view: &Entry<'_>| format!("view {} was not applied: this version has no views", view.key);
+                reading.notes.extend(views.iter().map(note));
+            }),
+            _ => Err(section.unknown(&["activities"])),
+        };
+        reading.problems.extend(outcome.err());
+    }
+    reading.problems.sort_by_key(|problem| problem.span.start);
+    reading
+}
+
+fn apply_activity(
+    definitions: &mut Definitions,
+    entry: &Entry<'_>,
+    stored: &[StoredData],
+    seen: &mut Vec<usize>,
+    problems: &mut Vec<Problem>,
+) -> Result<(), Problem> {
+    let mut settings = entry.children()?;
+    let labels: Vec<&Label> = definitions.activities.iter().map(|activity| &activity.label).collect();
+    let naming = Naming::read(entry, &settings, &labels, limits::ACTIVITIES, seen)?;
+    if naming.index == definitions.activities.len() {
+        definitions.activities.push(Activity::new(ActivityNo(naming.index as u16), entry.key));
+    }
+    let activity = &mut definitions.activities[naming.index];
+    naming.apply(&mut activity.label);
+    let stored = stored.get(naming.index).cloned().unwrap_or_default();
+    // `keys` names items, so they come first.
+    settings.sort_by_key(|setting| setting.key != "items");
+    for setting in &settings {
+        let outcome = apply_setting(activity, setting, &stored, problems);
+        problems.extend(outcome.err());
+    }
+    Ok(())
+}
+
+fn apply_setting(
+    activity: &mut Activity,
+    setting: &Entry<'_>,
+    stored: &StoredData,
+    problems: &mut Vec<Problem>,
+) -> Result<(), Problem> {
+    match setting.key {
+        "items" => {
+            let mut seen = Vec::new();
+            for entry in setting.children()? {
+                problems.extend(apply_item(activity, &entry, stored, &mut seen).err());
+            }
+        }
+        "keys" => {
+            let key = |name: &str| activity.item_named(name).ok_or_else(|| activity.unknown_item(name));
+            let keys: Result<Vec<_>, _> = setting.texts()?.into_iter().map(key).collect();
+            activity.keys = keys.map_err(|error| setting.explained(&error))?;
+            activity.keys.sort();
+            activity.keys.dedup();
+        }
+        "ids" => {
+            let ignore_case = setting.one_of(&["exact", "ignore-case"])? == 1;
+            if ignore_case != activity.ids_ignore_case && stored.any {
+                let message = format!("ids cannot change, because {} already has data", activity.name());
+                return Err(setting.problem(message, "keep the setting, or define a new activity"));
+            }
+            activity.ids_ignore_case = ignore_case;
+        }
+        "zone" if setting.text()? == "none" => activity.zone = None,
+        "zone" => {
+            time::zone(setting.text()?).map_err(|error| setting.explained(&error))?;
+            activity.zone = Some(setting.text()?.into());
+        }
+        "reuse_after" => activity.reuse_after = setting.period()?,
+        "online_window" => activity.online_window = setting.period()?,
+        "description" => activity.description = setting.text()?.into(),
+        "was" | "removed" => {}
+        _ => return Err(setting.unknown(&ACTIVITY_KEYS)),
+    }
+    Ok(())
+}
+
+fn apply_item(
+    activity: &mut Activity,
+    entry: &Entry<'_>,
+    stored: &StoredData,
+    seen: &mut Vec<usize>,
+) -> Result<(), Problem> {
+    let settings = if entry.value.is_table_like() { entry.children()? } else { Vec::new() };
+    if let Some(setting) = settings.iter().find(|setting| !ITEM_KEYS.contains(&setting.key)) {
+        return Err(setting.unknown(&ITEM_KEYS));
+    }
+    let setting = |key: &str| settings.iter().find(|setting| setting.key == key);
+    let labels: Vec<&Label> = activity.items.iter().map(|item| &item.label).collect();
+    let naming = Naming::read(entry, &settings, &labels, limits::ITEMS_PER_ACTIVITY, seen)?;
+    let type_entry = if entry.value.is_table_like() { setting("type") } else { Some(entry) };
+    let kind = match (type_entry, activity.items.get(naming.index)) {
+        (Some(type_entry), _) => ItemType::ALL[type_entry.one_of(&ItemType::ALL.map(ItemType::name))?],
+        (None, Some(item)) => item.kind,
+        (None, None) => return Err(entry.problem(format!("item {} has no type", entry.key), "add type = \"text\"")),
+    };
+    if naming.index == activity.items.len() {
+        activity.items.push(Item::new(entry.key, kind));
+    }
+    let item = &mut activity.items[naming.index];
+    let usage = stored.usage(ItemNo(naming.index as u16));
+    if !usage.fits(kind) {
+        let possible: Vec<_> = ItemType::ALL.into_iter().filter(|kind| usage.fits(*kind)).map(ItemType::name).collect();
+        let message = format!("{} holds {} values that {kind} cannot keep exactly", item.name(), item.kind);
+        return Err(entry.problem(message, &format!("use {}, or add a new item", possible.join(" or "))));
+    }
+    item.kind = kind;
+    if let Some(take) = setting("take") {
+        item.take_first = take.one_of(&["last", "first"])? == 1;
+    }
+    naming.apply(&mut item.label);
+    Ok(())
+}
+
+/// Which activity or item an entry is about, and what it says about its name.
+struct Naming<'a> {
+    /// One past the end for something new.
+    index: usize,
+    name: &'a str,
+    was: Vec<&'a str>,
+    removed: bool,
+}
+
+impl<'a> Naming<'a> {
+    fn read(
+        entry: &Entry<'a>,
+        settings: &[Entry<'a>],
+        labels: &[&Label],
+        limit: usize,
+        seen: &mut Vec<usize>,
+    ) -> Result<Self, Problem> {
+        let setting = |key: &str| settings.iter().find(|setting| setting.key == key);
+        let was = setting("was").map(Entry::texts).transpose()?.unwrap_or_default();
+        let removed = setting("removed").map(Entry::flag).transpose()?.unwrap_or(false);
+        let mut index = labels.len();
+        for name in std::iter::once(&entry.key).chain(&was) {
+            check_name(name).map_err(|rule| entry.problem(format!("{} is not a valid name", quote(name)), &rule))?;
+            let Some(found) = labels.iter().position(|label| label.answers_to(name)) else { continue };
+            if index != labels.len() && index != found {
+                let message = format!("{} and {} both exist, and cannot be merged", entry.key, quote(name));
+                return Err(entry.problem(message, "choose a name that was never used"));
+            }
+            index = found;
+        }
+        if seen.contains(&index) {
+            let message =
+                format!("{} is {} again: names ignore case, and old names stay", entry.key, labels[index].name);
+            return Err(entry.problem(message, "keep one of the two entries"));
+        }
+        if index == labels.len() && removed && setting("type").or(setting("items")).is_none() {
+            let remedy = suggest(entry.key, labels.iter().map(|label| &*label.name));
+            return Err(entry.problem(format!("there is no {} to remove", quote(entry.key)), &remedy));
+        }
+        if index >= limit {
+            return Err(entry.problem(format!("there are already {limit}, removed ones included"), "split the work"));
+        }
+        seen.push(index);
+        Ok(Self { index, name: entry.key, was, removed })
+    }
+
+    fn apply(&self, label: &mut Label) {
+        // Another case alone is no rename, unless `was` asks for it.
+        if !same_name(&label.name, self.name) || !self.was.is_empty() {
+            label.rename(self.name);
+        }
+        for name in &self.was {
+            if !label.answers_to(name) {
+                label.former_names.push((*name).into());
+            }
+        }
+        label.removed = self.removed;
+    }
+}
+
+/// A key and its value, with their place in the file.
+struct Entry<'a> {
+    key: &'a str,
+    value: &'a Toml,
+    span: Range<usize>,
+}
+
+fn entries(table: &dyn TableLike) -> Vec<Entry<'_>> {
+    let entry = |(key, value): (_, _)| {
+        let start = table.key(key).and_then(|key| key.span()).unwrap_or(0..0);
+        let end = Toml::as_value(value).and_then(|value| value.span()).map_or(start.end, |span| span.end);
+        Entry { key, value, span: start.start..end }
+    };
+    table.iter().map(entry).collect()
+}
+
+impl<'a> Entry<'a> {
+    fn problem(&self, message: String, remedy: &str) -> Problem {
+        Problem { span: self.span.clone(), message, remedy: remedy.into() }
+    }
+
+    /// For errors of the form "what is wrong; what to do".
+    fn explained(&self, error: &str) -> Problem {
+        let (message, remedy) = error.rsplit_once("; ").unwrap_or((error, "correct the value"));
+        self.problem(message.into(), remedy)
+    }
+
+    fn unknown(&self, known: &[&str]) -> Problem {
+        self.problem(format!("unknown key {}", quote(self.key)), &suggest(self.key, known.iter().copied()))
+    }
+
+    fn expected(&self, form: &str) -> Problem {
+        self.problem(format!("{} cannot be a TOML {}", self.key, self.value.type_name()), &format!("write {form}"))
+    }
+
+    fn children(&self) -> Result<Vec<Entry<'a>>, Problem> {
+        self.value.as_table_like().map(entries).ok_or_else(|| self.expected("a table, with its header in [ ]"))
+    }
+
+    fn text(&self) -> Result<&'a str, Problem> {
+        self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    fn texts(&self) -> Result<Vec<&'a str>, Problem> {
+        let texts = match self.value.as_array() {
+            Some(array) => array.iter().map(|value| value.as_str()).collect(),
+            None => self.value.as_str().map(|text| vec![text]),
+        };
+        texts.ok_or_else(|| self.expected("a list of names, like [\"One\", \"Two\"]"))
+    }
+
+    fn flag(&self) -> Result<bool, Problem> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
+    fn period(&self) -> Result<Period, Problem> {
+        Period::parse(self.text()?).map_err(|error| self.explained(&error))
+    }
+
+    fn one_of(&self, words: &[&str]) -> Result<usize, Problem> {
+        let text = self.text()?;
+        words.iter().position(|word| word.eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+            self.problem(format!("{} cannot be {}", self.key, quote(text)), &suggest(text, words.iter().copied()))
+        })
+    }
+}

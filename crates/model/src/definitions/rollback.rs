@@ -1,0 +1,54 @@
+//! Returns the definitions to an earlier version, as far as that loses no data.
+
+use super::{Activity, Definitions, ItemNo, Label, StoredData};
+
+/// The definitions that restore `earlier`, and a note for each thing that has to stay as it is.
+pub fn roll_back(current: &Definitions, earlier: &Definitions, stored: &[StoredData]) -> (Definitions, Vec<String>) {
+    let mut restored = current.clone();
+    let mut notes = Vec::new();
+    for (index, activity) in restored.activities.iter_mut().enumerate() {
+        let stored = stored.get(index).cloned().unwrap_or_default();
+        match earlier.activities.get(index) {
+            Some(earlier) => restore_activity(activity, earlier, &stored, &mut notes),
+            None if stored.any && !activity.label.removed => {
+                notes.push(format!("activity {} stays, because it has data", activity.name()));
+            }
+            None => activity.label.removed = true,
+        }
+    }
+    (restored, notes)
+}
+
+fn restore_activity(activity: &mut Activity, earlier: &Activity, stored: &StoredData, notes: &mut Vec<String>) {
+    let mut now = std::mem::replace(activity, earlier.clone());
+    restore_label(&mut now.label, &earlier.label);
+    if now.ids_ignore_case != earlier.ids_ignore_case && stored.any {
+        activity.ids_ignore_case = now.ids_ignore_case;
+        notes.push(format!("ids of {} stays, because it has data", activity.name()));
+    }
+    for (index, item) in now.items.iter_mut().enumerate() {
+        let Some(earlier) = earlier.items.get(index) else {
+            item.label.removed = true;
+            continue;
+        };
+        restore_label(&mut item.label, &earlier.label);
+        item.take_first = earlier.take_first;
+        if stored.usage(ItemNo(index as u16)).fits(earlier.kind) {
+            item.kind = earlier.kind;
+        } else {
+            let (name, kind, old_kind) = (item.name(), item.kind, earlier.kind);
+            notes.push(format!(
+                "item {}.{name} stays {kind}, because {old_kind} cannot keep its values",
+                activity.name()
+            ));
+        }
+    }
+    activity.label = now.label;
+    activity.items = now.items;
+}
+
+/// Names given in between keep working, since senders may use them.
+fn restore_label(label: &mut Label, earlier: &Label) {
+    label.rename(&earlier.name);
+    label.removed = earlier.removed;
+}

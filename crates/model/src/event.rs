@@ -1,0 +1,122 @@
+//! An event once parsed. It names activities and items by permanent numbers, and borrows its text.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::definitions::{Activity, ActivityNo, ItemNo};
+use crate::time::Time;
+use crate::value::Value;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Event<'a> {
+    /// Whatever holds encoded events writes the ID beside them, once for a whole series.
+    #[serde(skip)]
+    pub id: Cow<'a, str>,
+    pub at: Time,
+    pub seq: Option<i64>,
+    /// The node's time when the event came. No two events share one, so it is also the journal's order.
+    pub arrival: Time,
+    pub begin: bool,
+    /// The instance has begun, though maybe not with this event.
+    pub underway: bool,
+    pub end: bool,
+    /// The item that the sender named as `milestone`. Its value is in `data` too.
+    pub step: Option<ItemNo>,
+    /// Marks a log row: it is known by ID, step, time and this number, whatever else it says.
+    pub occurrence: Option<u32>,
+    /// A later telling of a log row that is already stored. It does not count as an event of its own.
+    pub correction: bool,
+    #[serde(borrow)]
+    pub source: Cow<'a, str>,
+    /// Sorted by item, with no item twice.
+    #[serde(borrow)]
+    pub data: Vec<(ItemNo, Value<'a>)>,
+    #[serde(borrow)]
+    pub continues: Vec<Token<'a>>,
+    #[serde(borrow)]
+    pub related: Vec<Relation<'a>>,
+    #[serde(borrow)]
+    pub references: Vec<Reference<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Token<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Relation<'a> {
+    pub activity: ActivityNo,
+    #[serde(borrow)]
+    pub id: Cow<'a, str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Reference<'a> {
+    #[serde(borrow)]
+    pub kind: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub value: Cow<'a, str>,
+    #[serde(borrow)]
+    pub body: Cow<'a, str>,
+}
+
+impl<'a> Event<'a> {
+    /// Events take effect in this order.
+    pub fn order(&self) -> (Time, Option<i64>, Time) {
+        (self.at, self.seq, self.arrival)
+    }
+
+    pub fn value(&self, item: ItemNo) -> Option<&Value<'a>> {
+        self.data.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &self.data[index].1)
+    }
+
+    /// The event's own ID, then the tokens that it names.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.id).chain(self.continues.iter().map(|token| &*token.0))
+    }
+
+    pub fn key_values(&self, activity: &Activity) -> impl Iterator<Item = (ItemNo, Cow<'_, str>)> {
+        activity.keys.iter().filter_map(|item| Some((*item, self.value(*item)?.text())))
+    }
+
+    /// Among events of one ID and time, those that may be one event share this number. It is stored, so it
+    /// is fed bytes that are the same on every platform.
+    pub fn fingerprint(&self, activity: &Activity) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        let mut feed = |bytes: &[u8]| hasher.update(bytes);
+        if let Some(occurrence) = self.occurrence {
+            feed(&occurrence.to_le_bytes());
+            feed(&self.step.map_or(u16::MAX, |step| step.0).to_le_bytes());
+            return hasher.digest();
+        }
+        feed(&self.seq.unwrap_or(0).to_le_bytes());
+        feed(self.source.as_bytes());
+        for (item, value) in &self.data {
+            feed(&item.0.to_le_bytes());
+            feed(value.text().as_bytes());
+        }
+        self.continues.iter().for_each(|token| feed(activity.id_key(&token.0).as_bytes()));
+        self.related.iter().for_each(|relation| feed(relation.id.as_bytes()));
+        let texts = self.references.iter().flat_map(|to| [&to.kind, &to.name, &to.value, &to.body]);
+        texts.for_each(|text| feed(text.as_bytes()));
+        hasher.digest()
+    }
+
+    /// Whether two events of one ID and time are equal once parsed.
+    pub fn same_as(&self, other: &Event<'_>, activity: &Activity) -> bool {
+        fn tokens<'e>(event: &'e Event<'_>, activity: &'e Activity) -> impl Iterator<Item = Cow<'e, str>> {
+            event.continues.iter().map(|token| activity.id_key(&token.0))
+        }
+        let flags = |event: &Event<'_>| (event.seq, event.begin, event.underway, event.end, event.occurrence);
+        flags(self) == flags(other)
+            && self.source == other.source
+            && self.data.len() == other.data.len()
+            && self.data.iter().zip(&other.data).all(|(a, b)| a.0 == b.0 && a.1.same_as(&b.1))
+            && tokens(self, activity).eq(tokens(other, activity))
+            && self.related == other.related
+            && self.references == other.references
+    }
+}

@@ -1,0 +1,167 @@
+//! Cuts a body into its events, whether it is a JSON array or objects one after another.
+//!
+//! Broken JSON costs only the event that holds it: reading resumes at the next line that starts an object.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use crate::limits;
+
+pub struct Piece<T> {
+    /// From 1.
+    pub line: u64,
+    pub range: Range<usize>,
+    pub value: Result<T, String>,
+}
+
+pub struct Pieces<'a, T> {
+    body: &'a [u8],
+    /// False while more of the body may follow, so that an unfinished last event is left for later.
+    complete: bool,
+    offset: usize,
+    line: u64,
+    /// What failed attempts may still scan past their own line. It keeps a body of open brackets linear.
+    lookahead_bytes: usize,
+    parsed: PhantomData<T>,
+}
+
+impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
+    pub fn new(body: &'a [u8], complete: bool) -> Self {
+        Self { body, complete, offset: 0, line: 1, lookahead_bytes: 64 * limits::EVENT_BYTES, parsed: PhantomData }
+    }
+
+    /// Where the next piece would start: its byte offset and its line.
+    pub fn resume_point(&self) -> (usize, u64) {
+        (self.offset, self.line)
+    }
+
+    fn advance_to(&mut self, end: usize) {
+        let ends_line = |at: &usize| self.body[*at] == b'\n' || self.body.get(at + 1) != Some(&b'\n');
+        let breaks = memchr::memchr2_iter(b'\n', b'\r', &self.body[self.offset..end]).map(|at| at + self.offset);
+        self.line += breaks.filter(ends_line).count() as u64;
+        self.offset = end;
+    }
+
+    fn skip_between_events(&mut self) {
+        // Files that were joined end to end have a byte-order mark before each part.
+        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+        let mut end = self.offset;
+        loop {
+            match self.body.get(end) {
+                Some(b'\r') if !self.complete && end + 1 == self.body.len() => break,
+                Some(b' ' | b'\t' | b'\r' | b'\n' | b',' | b'[' | b']') => end += 1,
+                _ if self.body[end..].starts_with(BYTE_ORDER_MARK) => end += BYTE_ORDER_MARK.len(),
+                _ => break,
+            }
+        }
+        self.advance_to(end);
+    }
+
+    /// The length of the broken event at the offset: up to the next line that opens an object no deeper than it.
+    fn broken_length(&self) -> Option<usize> {
+        let indent = self.body[..self.offset].iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let starts_line = self.offset == indent || matches!(self.body[self.offset - indent - 1], b'\n' | b'\r');
+        let deepest = if starts_line { indent } else { usize::MAX };
+        let rest = &self.body[self.offset..];
+        let resumes = |at: &usize| {
+            let depth = rest[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            depth <= deepest && rest.get(at + 1 + depth) == Some(&b'{')
+        };
+        memchr::memchr2_iter(b'\n', b'\r', rest).find(resumes).or(self.complete.then_some(rest.len()))
+    }
+
+    /// The length of the value at the offset and what it gave, or `None` if more of the body is needed.
+    fn attempt(&mut self) -> Option<(usize, Result<T, String>)> {
+        let rest = &self.body[self.offset..];
+        let reach = if self.lookahead_bytes > 0 { rest.len() } else { self.broken_length()? };
+        let window = &rest[..reach.min(limits::EVENT_BYTES)];
+        let mut values = serde_json::Deserializer::from_slice(window).into_iter::<T>();
+        let error = match values.next()? {
+            Ok(value) => return Some((values.byte_offset(), Ok(value))),
+            Err(error) => error,
+        };
+        let too_long = error.is_eof() && window.len() == limits::EVENT_BYTES;
+        if error.is_eof() && !too_long && !self.complete {
+            return None;
+        }
+        let scanned = match error.line().checked_sub(2) {
+            Some(lines) => memchr::memchr_iter(b'\n', window).nth(lines).unwrap_or(0) + error.column(),
+            None => error.column(),
+        };
+        self.lookahead_bytes = self.lookahead_bytes.saturating_sub(scanned);
+        let mut whole = serde_json::Deserializer::from_slice(&window[..if error.is_data() { window.len() } else { 0 }])
+            .into_iter::<serde::de::IgnoredAny>();
+        if let Some(Ok(_)) = whole.next() {
+            return Some((whole.byte_offset(), Err("an event is a JSON object, in { }".into())));
+        }
+        let length = self.broken_length()?;
+        let message = if too_long && length > limits::EVENT_BYTES {
+            format!("the event is over {} bytes; send large documents elsewhere and refer to them", limits::EVENT_BYTES)
+        } else if std::str::from_utf8(&rest[..length]).is_err() {
+            "the text is not UTF-8; save or send it as UTF-8".into()
+        } else if error.is_eof() || scanned > length {
+            "not valid JSON: the event ends before its closing }".into()
+        } else {
+            format!("not valid JSON: {}", error.to_string().replace(" at line 1 column", " at column"))
+        };
+        Some((length, Err(message)))
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Iterator for Pieces<'a, T> {
+    type Item = Piece<T>;
+
+    fn next(&mut self) -> Option<Piece<T>> {
+        self.skip_between_events();
+        let (start, line) = self.resume_point();
+        let (length, value) = self.attempt()?;
+        self.advance_to(start + length);
+        let text = self.body[start..start + length].trim_ascii_end();
+        Some(Piece { line, range: start..start + text.strip_suffix(b",").unwrap_or(text).len(), value })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Fields;
+
+    fn outline(body: &str, complete: bool) -> Vec<(u64, &str, bool)> {
+        let pieces = Pieces::<Fields<'_>>::new(body.as_bytes(), complete);
+        pieces.map(|piece| (piece.line, &body[piece.range], piece.value.is_ok())).collect()
+    }
+
+    #[test]
+    fn every_layout_gives_the_same_events() {
+        for body in
+            ["{}\n{}", "{}{}", "[{},{}]", "\u{feff}[\r\n {},\r\n {},\r\n]\r\n", "{}\r{}\r", "\n{}\n \n\u{feff}{}\n"]
+        {
+            let texts: Vec<_> = outline(body, true).into_iter().map(|(_, text, ok)| (text, ok)).collect();
+            assert_eq!(texts, [("{}", true), ("{}", true)], "{body:?}");
+        }
+    }
+
+    #[test]
+    fn broken_json_costs_one_event() {
+        assert_eq!(outline("{\"a\":\n{}\r\n{}", true), [(1, "{\"a\":", false), (2, "{}", true), (3, "{}", true)]);
+        assert_eq!(outline("// note\n{}", true), [(1, "// note", false), (2, "{}", true)]);
+        assert_eq!(outline("[{},7,{}]", true), [(1, "{}", true), (1, "7", false), (1, "{}", true)]);
+        let pretty = "[\n  {\n    \"a\": x,\n    \"r\": [\n      {}\n    ]\n  },\n  {}\n]";
+        assert_eq!(
+            outline(pretty, true).iter().map(|piece| (piece.0, piece.2)).collect::<Vec<_>>(),
+            [(2, false), (8, true)]
+        );
+    }
+
+    #[test]
+    fn an_unfinished_event_waits_for_the_rest() {
+        assert_eq!(outline("{}\n{\"a\":[\n{}", false), [(1, "{}", true)]);
+    }
+
+    #[test]
+    fn a_body_of_open_brackets_is_cut_line_by_line() {
+        assert_eq!(outline(&"{\"a\":[\n".repeat(200_000), true).len(), 200_000);
+    }
+}

@@ -1,0 +1,11 @@
+//! Definitions, events and the rules of correlation. Nothing here does I/O or reads a clock.
+
+pub mod correlation;
+pub mod definitions;
+pub mod event;
+pub mod json;
+pub mod limits;
+pub mod names;
+pub mod time;
+pub mod union_find;
+pub mod value;

@@ -1,0 +1,21 @@
+//! The sizes past which input is refused. `docs/limits.md` lists them for users.
+
+pub const REQUEST_BYTES: usize = 64 << 20;
+pub const REQUEST_EVENTS: usize = 250_000;
+pub const EVENT_BYTES: usize = 4 << 20;
+pub const ID_BYTES: usize = 1024;
+pub const TEXT_BYTES: usize = 64 << 10;
+pub const NAME_CHARS: usize = 128;
+pub const ACTIVITIES: usize = 1000;
+pub const ITEMS_PER_ACTIVITY: usize = 2000;
+/// Applies to `continue`, `related` and `references`, each on its own.
+pub const LINKS_PER_EVENT: usize = 10_000;
+/// Runs that continuations tie together, directly or not.
+pub const LINKED_RUNS: usize = 250_000;
+/// With [`DECIMAL_PLACES`], this fills the 38 digits of a SQL decimal.
+pub const DECIMAL_WHOLE_DIGITS: u32 = 20;
+pub const DECIMAL_PLACES: u32 = 18;
+/// Senders beyond this many are counted together.
+pub const SOURCES: usize = 1000;
+/// The most entries in one page of any list.
+pub const PAGE: usize = 10_000;

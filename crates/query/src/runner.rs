@@ -1,0 +1,165 @@
+//! The query threads, and the limits that they run under.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use bytes::Bytes;
+use datafusion::error::DataFusionError;
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::prelude::SessionConfig;
+use milepost_engine::{Error, Result};
+use tokio::runtime::Runtime;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use crate::Limits;
+
+const QUERIES_AT_ONCE: usize = 16;
+const SCRATCH_BYTES: u64 = 4 << 30;
+/// Parts of the planner recurse without a guard. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 128 << 20;
+const CLIENT_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(crate) struct Runner {
+    runtime: Option<Runtime>,
+    session: SessionState,
+    slots: Arc<Semaphore>,
+    limits: Limits,
+}
+
+/// The results of a running query. Dropping it stops the query.
+pub struct Chunks<T = Bytes> {
+    receiver: mpsc::Receiver<T>,
+    task: JoinHandle<Result<()>>,
+    time_left: Duration,
+    limits: Limits,
+}
+
+pub(crate) struct Output<T>(mpsc::Sender<T>);
+
+impl Runner {
+    pub(crate) fn new(scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
+        std::fs::remove_dir_all(scratch).ok();
+        std::fs::create_dir_all(scratch).with_context(|| format!("cannot create {}", scratch.display()))?;
+        let disk = DiskManagerBuilder::default()
+            .with_mode(DiskManagerMode::Directories(vec![scratch.into()]))
+            .with_max_temp_directory_size(SCRATCH_BYTES);
+        let environment =
+            RuntimeEnvBuilder::new().with_memory_limit(limits.memory_bytes, 1.0).with_disk_manager_builder(disk);
+        let mut config = SessionConfig::new().with_information_schema(true);
+        let options = config.options_mut();
+        options.catalog.default_catalog = crate::catalog::CATALOG.into();
+        // So that `Amount = 19.99` compares exactly.
+        options.sql_parser.parse_float_as_decimal = true;
+        options.execution.parquet.pushdown_filters = true;
+        let session = SessionStateBuilder::new_with_default_features()
+            .with_config(config)
+            .with_runtime_env(environment.build_arc()?);
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .thread_name("query")
+            .thread_stack_size(STACK_BYTES)
+            .enable_time()
+            .build()?;
+        Ok(Self {
+            runtime: Some(runtime),
+            session: session.build(),
+            slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)),
+            limits,
+        })
+    }
+
+    /// Starts `query` on the query threads, with a session of its own.
+    pub(crate) async fn start<T, F>(&self, query: impl FnOnce(SessionState, Output<T>) -> F) -> Result<Chunks<T>>
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let slot = timeout(self.limits.time, self.slots.clone().acquire_owned()).await;
+        let slot =
+            slot.map_err(|_| Error::Busy(format!("{QUERIES_AT_ONCE} queries are running; try again shortly")))?;
+        let (sender, receiver) = mpsc::channel(2);
+        let mut session = self.session.clone();
+        session.mark_start_execution();
+        let query = query(session, Output(sender));
+        let task = self.runtime.as_ref().expect("only dropping takes the runtime").spawn(async move {
+            let _slot = slot;
+            query.await
+        });
+        Ok(Chunks { receiver, task, time_left: self.limits.time, limits: self.limits })
+    }
+
+    /// Runs a query that has one result.
+    pub(crate) async fn run<T: Send + 'static, F>(&self, query: impl FnOnce(SessionState) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let sending = |session, output: Output<T>| {
+            let query = query(session);
+            async move { output.send(query.await?).await }
+        };
+        self.start(sending).await?.next().await?.ok_or_else(|| Error::internal("a query gave no result"))
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl<T> Output<T> {
+    pub(crate) async fn send(&self, chunk: T) -> Result<()> {
+        let sent = self.0.send_timeout(chunk, CLIENT_PATIENCE).await;
+        sent.map_err(|_| Error::Unavailable("the client stopped reading the result".into()))
+    }
+}
+
+impl<T> Chunks<T> {
+    /// The caller's thread keeps the time, since the query's may be too busy to. Not to be called after the end.
+    pub async fn next(&mut self) -> Result<Option<T>> {
+        let started = Instant::now();
+        let next = timeout(self.time_left, async {
+            match self.receiver.recv().await {
+                Some(chunk) => Ok(Some(chunk)),
+                None => (&mut self.task).await.map_err(Error::internal)?.map(|()| None),
+            }
+        });
+        let next = next.await;
+        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        next.unwrap_or_else(|_| {
+            let seconds = self.limits.time.as_secs_f64();
+            Err(Error::Invalid(format!(
+                "the query was stopped at the time limit of {seconds} s; narrow it, or raise `serve --query-seconds`"
+            )))
+        })
+    }
+}
+
+impl<T> Drop for Chunks<T> {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+/// Sorts DataFusion's errors by what the caller should do.
+pub(crate) fn explain(error: DataFusionError) -> Error {
+    match error.find_root() {
+        DataFusionError::ResourcesExhausted(_) => Error::Invalid(
+            "the query was stopped at the memory limit; narrow it, or raise `serve --query-memory-mb`".into(),
+        ),
+        DataFusionError::External(cause) if cause.is::<Error>() => {
+            cause.downcast_ref().cloned().unwrap_or_else(|| Error::internal(cause))
+        }
+        root @ (DataFusionError::ParquetError(_) | DataFusionError::ObjectStore(_) | DataFusionError::IoError(_)) => {
+            Error::Unavailable(format!("reading rows failed: {root}"))
+        }
+        DataFusionError::SQL(cause, _) => Error::Invalid(cause.to_string()),
+        root => Error::Invalid(root.message().into_owned()),
+    }
+}

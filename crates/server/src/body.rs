@@ -1,0 +1,128 @@
+//! Reads request bodies within bounds, whatever their `Content-Type` says.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::BodyDataStream;
+use axum::extract::{FromRequest, Request};
+use futures::StreamExt;
+use milepost_engine::Error;
+use milepost_model::limits::REQUEST_BYTES;
+use serde::de::DeserializeOwned;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+
+use crate::App;
+use crate::problem::{Problem, Result};
+
+const BUDGET_BYTES: usize = 4 * REQUEST_BYTES;
+const WAIT_FOR_BUDGET: Duration = Duration::from_secs(10);
+const WAIT_FOR_DATA: Duration = Duration::from_secs(60);
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// The bytes that all bodies in memory may take together.
+pub(crate) struct Budget(Arc<Semaphore>);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(BUDGET_BYTES)))
+    }
+}
+
+impl Budget {
+    async fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
+        let share = timeout(WAIT_FOR_BUDGET, self.0.clone().acquire_many_owned(bytes as u32)).await;
+        let busy =
+            || Error::Busy("too many large requests are under way, and this one was not taken; send it again".into());
+        Ok(share.ok().and_then(std::result::Result::ok).ok_or_else(busy)?)
+    }
+}
+
+/// A body, unpacked and in UTF-8 if it was in UTF-16.
+pub(crate) struct Text {
+    bytes: Vec<u8>,
+    _share: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Text {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+fn too_large() -> Problem {
+    Error::TooLarge(format!("a body has at most {} MiB once unpacked; send several requests", REQUEST_BYTES >> 20))
+        .into()
+}
+
+/// Reads a refused body for a moment. Many clients cannot see the reply until they have sent everything.
+pub(crate) async fn discard(mut frames: BodyDataStream) {
+    timeout(Duration::from_secs(2), async { while let Some(Ok(_)) = frames.next().await {} }).await.ok();
+}
+
+async fn receive(frames: &mut BodyDataStream, budget: &Budget) -> Result<Text> {
+    let declared = axum::body::HttpBody::size_hint(frames).exact().unwrap_or(0);
+    let declared = usize::try_from(declared).ok().filter(|bytes| *bytes <= REQUEST_BYTES).ok_or_else(too_large)?;
+    let (mut share, mut bytes) = (budget.take(declared).await?, Vec::with_capacity(declared));
+    let broken =
+        |cause: String| Error::Invalid(format!("the body did not arrive whole, and nothing was taken: {cause}"));
+    while let Some(frame) = timeout(WAIT_FOR_DATA, frames.next()).await.map_err(|error| broken(error.to_string()))? {
+        bytes.extend_from_slice(&frame.map_err(|error| broken(error.to_string()))?);
+        if bytes.len() > REQUEST_BYTES {
+            return Err(too_large());
+        }
+        if bytes.len() > share.num_permits() {
+            share.merge(budget.take(bytes.len() - share.num_permits()).await?);
+        }
+    }
+    if bytes.starts_with(&GZIP_MAGIC) {
+        share.merge(budget.take(REQUEST_BYTES).await?);
+        bytes = tokio::task::spawn_blocking(move || unpack(&bytes)).await.map_err(Error::internal)??;
+        drop(share.split(share.num_permits() - bytes.len()));
+    }
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => drop(bytes.drain(..mark)),
+        Some((encoding, mark)) => {
+            let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
+            bytes = text.ok_or_else(|| broken(format!("it is not valid {}", encoding.name())))?.into_owned().into();
+        }
+        None => {}
+    }
+    Ok(Text { bytes, _share: share })
+}
+
+fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = flate2::read::MultiGzDecoder::new(packed).take(REQUEST_BYTES as u64 + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Error::Invalid(format!("the gzipped body is damaged, and nothing was taken: {error}")))?;
+    if bytes.len() > REQUEST_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+impl FromRequest<Arc<App>> for Text {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        let mut frames = request.into_body().into_data_stream();
+        let text = receive(&mut frames, &app.budget).await;
+        if text.is_err() {
+            discard(frames).await;
+        }
+        text
+    }
+}
+
+/// A body that holds one JSON value.
+pub(crate) struct Payload<T>(pub(crate) T);
+
+impl<T: DeserializeOwned> FromRequest<Arc<App>> for Payload<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        let parsed = serde_json::from_slice(Text::from_request(request, app).await?.as_ref());
+        Ok(Self(
+            parsed
+                .map_err(|error| Error::Invalid(format!("the body is not the JSON that this route takes: {error}")))?,
+        ))
+    }
+}

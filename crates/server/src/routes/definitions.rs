@@ -1,0 +1,62 @@
+//! Routes that read and change definitions.
+
+use axum::Json;
+use axum::extract::Query;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use milepost_api::{Activities, Activity, Deploy, Deployed, ExportQuery, Item, Rollback, Versions};
+use milepost_model::definitions::to_toml;
+
+use super::AppState;
+use crate::body::Payload;
+use crate::problem::Result;
+
+/// List the activities and their items
+#[utoipa::path(get, path = "/api/v1/activities", tag = "definitions",
+    responses((status = 200, body = Activities, description = "Those in use")))]
+pub(super) async fn activities(app: AppState) -> Json<Activities> {
+    let state = app.engine.state();
+    let activities = state.definitions().in_use().map(|activity| Activity {
+        name: activity.name().into(),
+        description: activity.description.clone(),
+        zone: activity.zone.clone(),
+        items: (activity.items_in_use())
+            .map(|(no, item)| Item {
+                name: item.name().into(),
+                kind: item.kind.to_string(),
+                key: activity.keys.contains(&no),
+            })
+            .collect(),
+    });
+    Json(Activities { activities: activities.collect() })
+}
+
+/// Deploy TOML files
+///
+/// What the files do not mention stays. Mistakes come back with status 422, each with its file, line and remedy.
+#[utoipa::path(post, path = "/api/v1/definitions", tag = "definitions", request_body = Deploy,
+    responses((status = 200, body = Deployed, description = "What changed, or would")))]
+pub(super) async fn deploy(app: AppState, Payload(request): Payload<Deploy>) -> Result<Json<Deployed>> {
+    Ok(Json(app.engine.deploy(request).await?))
+}
+
+/// Export the definitions as TOML
+#[utoipa::path(get, path = "/api/v1/definitions", tag = "definitions", params(ExportQuery),
+    responses((status = 200, body = String, content_type = "application/toml", description = "A file that deploys")))]
+pub(super) async fn export(app: AppState, Query(query): Query<ExportQuery>) -> Result<impl IntoResponse> {
+    Ok(([(CONTENT_TYPE, "application/toml")], to_toml(&app.engine.definitions_at(query.version).await?.activities)))
+}
+
+/// List every version of the definitions
+#[utoipa::path(get, path = "/api/v1/definitions/versions", tag = "definitions",
+    responses((status = 200, body = Versions, description = "The versions")))]
+pub(super) async fn versions(app: AppState) -> Result<Json<Versions>> {
+    Ok(Json(app.engine.versions().await?))
+}
+
+/// Return to an earlier version, keeping all data
+#[utoipa::path(post, path = "/api/v1/definitions/rollback", tag = "definitions", request_body = Rollback,
+    responses((status = 200, body = Deployed, description = "What changed, or would")))]
+pub(super) async fn roll_back(app: AppState, Payload(request): Payload<Rollback>) -> Result<Json<Deployed>> {
+    Ok(Json(app.engine.roll_back(request).await?))
+}

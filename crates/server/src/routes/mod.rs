@@ -1,0 +1,72 @@
+//! The routes. Each one's OpenAPI description comes from its handler.
+
+mod definitions;
+mod events;
+mod health;
+mod reading;
+
+use std::sync::Arc;
+
+use axum::{Extension, Router, middleware};
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::{App, auth, problem};
+
+type AppState = axum::extract::State<Arc<App>>;
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(title = "Milepost", description = "Tracks business transactions across systems and IDs."),
+    security(("token" = [])),
+    components(schemas(milepost_api::Problem))
+)]
+struct Description;
+
+pub(crate) fn router(app: Arc<App>) -> Router {
+    let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
+        .routes(routes!(events::send))
+        .routes(routes!(events::rejects))
+        .routes(routes!(events::replay))
+        .routes(routes!(events::discard))
+        .routes(routes!(events::close))
+        .routes(routes!(reading::instance))
+        .routes(routes!(reading::find))
+        .routes(routes!(reading::attention))
+        .routes(routes!(reading::sql))
+        .routes(routes!(definitions::activities))
+        .routes(routes!(definitions::deploy, definitions::export))
+        .routes(routes!(definitions::versions))
+        .routes(routes!(definitions::roll_back))
+        .routes(routes!(health::status))
+        .routes(routes!(health::metrics))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::openapi))
+        .split_for_parts();
+    router
+        .layer(Extension(Arc::new(complete(description))))
+        .layer(middleware::from_fn_with_state(app.clone(), auth::require_token))
+        .layer(CatchPanicLayer::new())
+        .layer(middleware::map_response(problem::normalise))
+        .with_state(app)
+}
+
+/// Adds what every route shares: the token, and errors as problems.
+fn complete(mut description: OpenApi) -> OpenApi {
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let content = Content::new(Some(Ref::from_schema_name("Problem")));
+    let error = ResponseBuilder::new()
+        .description("An error. Retry after 429 and 503.")
+        .content(problem::MEDIA_TYPE, content)
+        .build();
+    for path in description.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post].into_iter().flatten() {
+            operation.responses.responses.insert("default".into(), error.clone().into());
+        }
+    }
+    description
+}

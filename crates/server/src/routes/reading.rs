@@ -1,0 +1,60 @@
+//! Routes that read instances.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, Query};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use futures::{StreamExt, stream};
+use milepost_api::{Attention, AttentionQuery, FindQuery, Found, Instance, InstanceQuery, Sql, Table, TableFormat};
+
+use super::AppState;
+use crate::body::Payload;
+use crate::problem::Result;
+
+/// Get one instance with its history
+#[utoipa::path(get, path = "/api/v1/activities/{activity}/instances/{id}", tag = "reading",
+    params(("activity" = String, Path), ("id" = String, Path, description = "An ID or a token"), InstanceQuery),
+    responses((status = 200, body = Instance, description = "The instance")))]
+pub(super) async fn instance(
+    app: AppState,
+    Path((activity, id)): Path<(String, String)>,
+    Query(query): Query<InstanceQuery>,
+) -> Result<Json<Instance>> {
+    Ok(Json(app.engine.instance(activity, id, query).await?))
+}
+
+/// Find instances by any ID, token, key or value
+#[utoipa::path(get, path = "/api/v1/find", tag = "reading", params(FindQuery),
+    responses((status = 200, body = Found, description = "The best hits")))]
+pub(super) async fn find(app: AppState, Query(query): Query<FindQuery>) -> Result<Json<Found>> {
+    Ok(Json(app.queries.find(query).await?))
+}
+
+/// List orphans, conflicts and instances that are waiting
+#[utoipa::path(get, path = "/api/v1/attention", tag = "reading", params(AttentionQuery),
+    responses((status = 200, body = Attention, description = "One page")))]
+pub(super) async fn attention(app: AppState, Query(query): Query<AttentionQuery>) -> Result<Json<Attention>> {
+    Ok(Json(app.queries.attention(query).await?))
+}
+
+/// Run a read-only query
+///
+/// Large results are streamed. If a query fails after its first 4 MiB, the connection is cut.
+#[utoipa::path(post, path = "/api/v1/sql", tag = "reading", request_body = Sql,
+    responses((status = 200, description = "The result",
+        content((Table = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+pub(super) async fn sql(app: AppState, Payload(request): Payload<Sql>) -> Result<Response> {
+    let media_type = match request.format {
+        TableFormat::Json => "application/json",
+        TableFormat::Csv | TableFormat::RawCsv => "text/csv; charset=utf-8",
+        TableFormat::Parquet => "application/vnd.apache.parquet",
+    };
+    let mut chunks = app.queries.sql(request).await?;
+    let first = chunks.next().await?;
+    let rest = stream::try_unfold(chunks, |mut chunks| async {
+        let next = chunks.next().await.inspect_err(|error| tracing::warn!(%error, "a result was cut off"));
+        next.map(|chunk| chunk.map(|chunk| (chunk, chunks)))
+    });
+    Ok(([(CONTENT_TYPE, media_type)], Body::from_stream(stream::iter(first.map(Ok)).chain(rest))).into_response())
+}
