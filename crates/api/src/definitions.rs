@@ -79,6 +79,8 @@ pub struct Activities {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Activity {
     pub name: String,
+    /// It still answers to these.
+    pub former_names: Vec<String>,
     pub description: String,
     pub zone: Option<String>,
     pub items: Vec<Item>,
@@ -87,6 +89,8 @@ pub struct Activity {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Item {
     pub name: String,
+    /// It still takes events under these.
+    pub former_names: Vec<String>,
     /// `milestone`, `text`, `integer`, `decimal`, `float` or `boolean`.
     #[serde(rename = "type")]
     pub kind: String,

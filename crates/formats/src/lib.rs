@@ -1,1 +1,12 @@
+//! Reads event logs and tables, as XES or CSV, and turns them into events. It knows nothing of servers.
 
+mod csv;
+mod import;
+mod input;
+mod record;
+mod spelling;
+mod xes;
+
+pub use self::import::{ColumnReport, Ending, Import, Options, Report};
+pub use self::input::{Input, Progress, decoded, encoding_named};
+pub use self::spelling::{DateOrder, DecimalMark};

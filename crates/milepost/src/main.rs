@@ -1,1 +1,116 @@
-fn main() {}
+//! The `milepost` program: the server, and the commands that talk to it.
+
+mod bench;
+mod commands;
+mod demo;
+mod output;
+mod sender;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use milepost_client::Client;
+
+use crate::commands::{attention, close, definitions, deploy, find, import, rejects, send, serve, show, sql, status};
+use crate::output::{Format, Output};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Answers "where is order 4711?" across systems and IDs.
+#[derive(Parser)]
+#[command(name = "milepost", version, after_help = "Start with `milepost demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The server [default: http://127.0.0.1:7460]
+    #[arg(long, global = true, env = "MILEPOST_URL", help_heading = "Common options")]
+    url: Option<String>,
+    /// Not needed beside a server that you started yourself
+    #[arg(long, global = true, env = "MILEPOST_TOKEN", hide_env_values = true, help_heading = "Common options")]
+    token: Option<String>,
+    /// How to print results. Only `sql` has csv, raw-csv and parquet
+    #[arg(long, global = true, help_heading = "Common options")]
+    format: Option<Format>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a server on throw-away data, with a history and live traffic
+    Demo(demo::Args),
+    /// Run the server
+    Serve(serve::Args),
+    /// Apply TOML files that define activities
+    Deploy(deploy::Args),
+    /// List, export or roll back versions of the definitions
+    #[command(subcommand)]
+    Definitions(definitions::Command),
+    /// Send events from a JSON or NDJSON file
+    Send(send::Args),
+    /// Load an event log (XES or CSV), or a table with one row for each instance
+    Import(Box<import::Args>),
+    /// Find instances by any ID, token, key or value
+    Find(find::Args),
+    /// Tell one instance's story
+    Show(show::Args),
+    /// Run a read-only query
+    Sql(sql::Args),
+    /// Show the backlog, the counts and each source's last event
+    Status,
+    /// List orphans, conflicts and waiting instances, with what each lacks
+    Attention(attention::Args),
+    /// Close unfinished instances, as recorded events
+    Close(close::Args),
+    /// List, correct, replay or discard rejected events
+    Rejects(rejects::Args),
+    /// Measure a server of its own under the order workload
+    Bench(bench::Args),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let client = &Client::new(cli.url.as_deref(), cli.token.as_deref());
+    if let Command::Sql(args) = cli.command {
+        return sql::run(&args, client, cli.format);
+    }
+    let output = &Output::new(cli.format)?;
+    match cli.command {
+        Command::Demo(args) => demo::run(args, output),
+        Command::Serve(args) => serve::run(args, output),
+        Command::Deploy(args) => deploy::run(&args, client, output),
+        Command::Definitions(command) => definitions::run(&command, client, output),
+        Command::Send(args) => send::run(&args, client, output),
+        Command::Import(args) => import::run(*args, client, output),
+        Command::Find(args) => find::run(args, client, output),
+        Command::Show(args) => show::run(args, client, output),
+        Command::Sql(_) => unreachable!("handled above"),
+        Command::Status => status::run(client, output),
+        Command::Attention(args) => attention::run(args, client, output),
+        Command::Close(args) => close::run(args, client, output),
+        Command::Rejects(args) => rejects::run(args, client, output),
+        Command::Bench(args) => bench::run(&args, output),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "milepost", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    // The reader of a pipe, such as `head`, has all that it wants.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {}", output::printable(&format!("{error:#}")));
+    if let Some(milepost_client::Error::Connection { cause, .. }) = error.downcast_ref()
+        && cause.contains("refused")
+    {
+        eprintln!("Start a server with `milepost serve` or `milepost demo`, or set MILEPOST_URL.");
+    }
+    ExitCode::FAILURE
+}

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(pub i64);
 
-/// Which instant is meant by a local time that comes twice when the clocks go back.
+/// Which instant is meant by a local time that a clock change repeats or skips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RepeatedHour {
+pub enum ClockChange {
     Earlier,
     Later,
 }
@@ -47,13 +47,18 @@ impl Time {
         }
     }
 
-    pub fn in_zone(local: DateTime, zone: &TimeZone, repeated: Option<RepeatedHour>) -> Result<Self, TimeError> {
-        let offset = match (zone.to_ambiguous_timestamp(local).offset(), repeated) {
+    pub fn in_zone(local: DateTime, zone: &TimeZone, choice: Option<ClockChange>) -> Result<Self, TimeError> {
+        let offset = match (zone.to_ambiguous_timestamp(local).offset(), choice) {
             (AmbiguousOffset::Unambiguous { offset }, _) => offset,
-            (AmbiguousOffset::Gap { .. }, _) => return Err(TimeError::Skipped),
+            (AmbiguousOffset::Gap { .. }, None) => return Err(TimeError::Skipped),
             (AmbiguousOffset::Fold { .. }, None) => return Err(TimeError::Repeated),
-            (AmbiguousOffset::Fold { before, .. }, Some(RepeatedHour::Earlier)) => before,
-            (AmbiguousOffset::Fold { after, .. }, Some(RepeatedHour::Later)) => after,
+            (AmbiguousOffset::Fold { before, after } | AmbiguousOffset::Gap { before, after }, Some(choice)) => {
+                if choice == ClockChange::Earlier {
+                    before.max(after)
+                } else {
+                    before.min(after)
+                }
+            }
         };
         Self::at_offset(local, offset)
     }

@@ -18,11 +18,13 @@ pub(super) async fn activities(app: AppState) -> Json<Activities> {
     let state = app.engine.state();
     let activities = state.definitions().in_use().map(|activity| Activity {
         name: activity.name().into(),
+        former_names: activity.label.former_names.clone(),
         description: activity.description.clone(),
         zone: activity.zone.clone(),
         items: (activity.items_in_use())
             .map(|(no, item)| Item {
                 name: item.name().into(),
+                former_names: item.label.former_names.clone(),
                 kind: item.kind.to_string(),
                 key: activity.keys.contains(&no),
             })

@@ -1,0 +1,91 @@
+//! The rows of a CSV text, each with its true line number.
+
+use std::io::{self, Chain, Read};
+
+use anyhow::{Result, anyhow};
+
+use crate::record::Record;
+
+pub(super) struct Rows<R> {
+    reader: csv::Reader<Tidy<Chain<R, &'static [u8]>>>,
+    fields: csv::ByteRecord,
+}
+
+impl<R: Read> Rows<R> {
+    pub(super) fn new(text: R, separator: u8) -> Self {
+        let tidy = Tidy { text: text.chain(&b"\n"[..]), separator, place: Place::FieldStart, after_return: false };
+        let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(tidy);
+        Self { reader, fields: csv::ByteRecord::new() }
+    }
+
+    /// Returns false at the end.
+    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
+        if !self.reader.read_byte_record(&mut self.fields)? {
+            return Ok(false);
+        }
+        // Counted back from the row's end, because the reader's own start includes the blank lines before it.
+        let own_breaks = self.fields.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
+        let closing_break = u64::from(self.reader.get_ref().place != Place::Quoted || !self.reader.is_done());
+        record.reset(self.reader.position().line().saturating_sub(own_breaks + closing_break).max(1));
+        for (column, field) in self.fields.iter().enumerate() {
+            let not_utf8 =
+                |_| anyhow!("line {} is not UTF-8 like the rest; mend it, or name the file's --encoding", record.line);
+            // Exports for Excel write ="0047" to keep leading zeros.
+            let text = str::from_utf8(field).map_err(not_utf8)?;
+            record.push(column, text.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).unwrap_or(text));
+        }
+        Ok(true)
+    }
+}
+
+/// Makes every line end `\n`, and drops the spaces before a field so that a quote after them still opens it.
+/// The `csv` crate has no setting for the second, and counts only `\n` as a line.
+struct Tidy<R> {
+    text: R,
+    separator: u8,
+    place: Place,
+    after_return: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    FieldStart,
+    Plain,
+    Quoted,
+    AfterQuote,
+}
+
+impl<R> Tidy<R> {
+    fn pass(&mut self, byte: u8) -> Option<u8> {
+        let byte = match (std::mem::replace(&mut self.after_return, byte == b'\r'), byte) {
+            (true, b'\n') => return None,
+            (_, b'\r') => b'\n',
+            _ => byte,
+        };
+        self.place = match (self.place, byte) {
+            (Place::Quoted, b'"') => Place::AfterQuote,
+            (Place::Quoted, _) | (Place::FieldStart | Place::AfterQuote, b'"') => Place::Quoted,
+            _ if byte == self.separator || byte == b'\n' => Place::FieldStart,
+            (Place::FieldStart, b' ') => return None,
+            _ => Place::Plain,
+        };
+        Some(byte)
+    }
+}
+
+impl<R: Read> Read for Tidy<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.text.read(buffer)?, 0);
+            for index in 0..count {
+                if let Some(byte) = self.pass(buffer[index]) {
+                    buffer[kept] = byte;
+                    kept += 1;
+                }
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}

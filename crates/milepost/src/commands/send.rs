@@ -1,0 +1,62 @@
+//! `milepost send`.
+
+use std::io::BufRead;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use milepost_client::Client;
+use milepost_client::api::Mode;
+use milepost_model::json::Pieces;
+use milepost_model::limits;
+use serde::de::IgnoredAny;
+
+use crate::output::{Output, counted};
+use crate::sender::{Sender, fail_on_rejections, send_all};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// NDJSON or a JSON array, of any size, gzipped or not. `-` is standard input
+    file: PathBuf,
+    /// `direct` returns when the events are visible, `buffered` when they are on disk
+    #[arg(long, default_value_t, value_parser = super::word::<Mode>(Mode::WORDS))]
+    mode: Mode,
+    /// For a file that is not UTF-8 and has no byte-order mark, such as windows-1252
+    #[arg(long)]
+    encoding: Option<String>,
+}
+
+pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
+    let text = super::open_text(&args.file, args.encoding.as_deref())?;
+    let receipt = send_all(client, args.mode, |sender| stream(text, super::is_stdin(&args.file), sender))?;
+    output.print(&receipt, |page| page.line(format!("{} accepted.", counted(receipt.accepted, "event"))))?;
+    fail_on_rejections(&receipt)
+}
+
+/// `live` input may pause at any time, so what has come is sent before waiting for more.
+fn stream(mut text: Box<dyn BufRead>, live: bool, sender: &mut Sender) -> Result<()> {
+    let (mut pending, mut lines_before) = (Vec::new(), 0);
+    loop {
+        let more = text.fill_buf().with_context(|| format!("cannot read past line {lines_before}"))?;
+        let count = more.len();
+        pending.extend(more);
+        text.consume(count);
+        let mut pieces = Pieces::<IgnoredAny>::new(&pending, count == 0);
+        for piece in pieces.by_ref() {
+            sender.push(lines_before + piece.line, &pending[piece.range])?;
+        }
+        let (offset, line) = pieces.resume_point();
+        pending.drain(..offset);
+        lines_before += line - 1;
+        ensure!(
+            pending.len() <= 4 * limits::EVENT_BYTES,
+            "line {}: this is not JSON, or an event far over {} bytes; logs and tables load with `milepost import`",
+            lines_before + 1,
+            limits::EVENT_BYTES
+        );
+        match (count, live) {
+            (0, _) => return Ok(()),
+            (_, true) => sender.flush()?,
+            (_, false) => {}
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! `milepost show`.
+
+use anyhow::Result;
+use itertools::Itertools;
+use milepost_client::Client;
+use milepost_client::api::{Instance, InstanceQuery, InstanceStatus, RecordedEvent};
+
+use crate::output::{Output, Page, between, number, since, time};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    activity: String,
+    /// Its ID, or any of its tokens
+    id: String,
+    /// For a reused ID, the run that was under way at this time [default: the latest]
+    #[arg(long, value_name = "TIME")]
+    at: Option<String>,
+    /// How many events to skip
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+    /// How many events to show
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    limit: usize,
+}
+
+pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
+    let query = InstanceQuery { at: args.at, offset: Some(args.offset), limit: Some(args.limit), related_limit: None };
+    let instance = client.instance(&args.activity, &args.id, &query)?;
+    output.print(&instance, |page| {
+        headline(page, &instance);
+        details(page, &instance);
+    })
+}
+
+fn headline(page: &mut Page, Instance { standing, story }: &Instance) {
+    let status =
+        if standing.status == InstanceStatus::Orphan { "an orphan".into() } else { standing.status.to_string() };
+    let reached = standing.last_milestone.as_ref().and_then(|name| {
+        let at = story.data.get(name)?.text();
+        Some(
+            format!(" Its last milestone is {name}, at {} UTC ({} ago).", time(&at), since(&at))
+                .replace(" (0 s ago)", ""),
+        )
+    });
+    page.line(format!("{} {} is {status}.{}", standing.activity, standing.id, reached.unwrap_or_default()));
+    if !standing.lacks.is_empty() {
+        page.line(format!("It lacks {}.", standing.lacks.join("; ")));
+    }
+    if !story.tokens.is_empty() {
+        let more = if story.tokens.len() > 20 { ", …" } else { "" };
+        page.line(format!("Also known as {}{more}.", story.tokens.iter().take(20).join(", ")));
+    }
+    for conflict in &standing.conflicts {
+        page.line(format!("Conflict: {}. Remedy: {}.", conflict.message, conflict.remedy));
+    }
+    for other in &story.other_runs {
+        page.line(format!(
+            "The ID was also used by {} ({}); see it with --at {}",
+            other.id, other.status, other.first_at
+        ));
+    }
+}
+
+fn details(page: &mut Page, Instance { standing, story }: &Instance) {
+    let mut previous: Option<String> = None;
+    let milestones = story.milestones.iter().filter_map(|name| {
+        let at = story.data.get(name)?.to_string();
+        let wait = previous.replace(at.clone()).map(|previous| between(&previous, &at));
+        Some([name.clone(), time(&at), wait.unwrap_or_default()])
+    });
+    page.table(["Milestone", "At (UTC)", ">After"], milestones);
+    let values = story.data.iter().filter(|(name, _)| !story.milestones.contains(name));
+    page.table(["Item", "Value"], values.map(|(name, value)| [name.clone(), value.to_string()]));
+
+    let row = |event: &RecordedEvent, prefix: String| {
+        [time(&event.at), event.source.clone().unwrap_or_default(), event.id.clone(), prefix + &what_happened(event)]
+    };
+    let rows = story.events.iter().flat_map(|event| {
+        let corrections =
+            event.corrections.iter().map(|later| row(later, format!("corrected on {}: ", time(&later.received_at))));
+        [row(event, String::new())].into_iter().chain(corrections)
+    });
+    page.table(["Event at (UTC)", "Source", "Sent as", "What"], rows);
+    if let Some(next) = story.next_offset {
+        page.line(format!("… of {} events; go on with --offset {next}", number(standing.event_count)));
+    }
+    let related = story.related.iter().map(|other| {
+        [
+            other.activity.clone(),
+            other.id.clone(),
+            other.status.map_or("no events yet".into(), |status| status.to_string()),
+        ]
+    });
+    page.table(["Related", "ID", "Status"], related);
+    if story.more_related {
+        page.line("… and more");
+    }
+    let references = story.references.iter().map(|to| [to.kind.clone(), to.name.clone(), to.value.clone()]);
+    page.table(["Reference", "Name", "Value"], references);
+}
+
+fn what_happened(event: &RecordedEvent) -> String {
+    // An import marks every row as the last, since a later export may add to any case.
+    let ends = event.end && event.source.as_deref() != Some("import");
+    let parts = [
+        event.begin.then(|| "begin".into()),
+        event.milestone.clone(),
+        Some(event.data.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")),
+        Some(event.continues.iter().map(|token| format!("continues as {token}")).join(", ")),
+        Some(event.related.iter().map(|other| format!("related to {} {}", other.activity, other.id)).join(", ")),
+        Some(event.references.iter().map(|to| format!("{} ({}: {})", to.kind, to.name, to.value)).join(", ")),
+        ends.then(|| "end".into()),
+    ];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).join("; ")
+}

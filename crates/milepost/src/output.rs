@@ -1,0 +1,146 @@
+//! Prints results, for people or as JSON.
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+use itertools::Itertools;
+use milepost_client::api::Standing;
+use milepost_model::time::Time;
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    Table,
+    Json,
+    Csv,
+    RawCsv,
+    Parquet,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    json: bool,
+}
+
+/// Text for people, in paragraphs.
+#[derive(Default)]
+pub(crate) struct Page(String);
+
+impl Output {
+    pub(crate) fn new(format: Option<Format>) -> Result<Self> {
+        match format {
+            None | Some(Format::Table) => Ok(Self { json: false }),
+            Some(Format::Json) => Ok(Self { json: true }),
+            Some(_) => bail!("only `milepost sql` has that format; use --format json"),
+        }
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
+    pub(crate) fn print(&self, result: &impl Serialize, for_people: impl FnOnce(&mut Page)) -> Result<()> {
+        let mut page = Page::default();
+        if self.json {
+            page.0 = serde_json::to_string(result)? + "\n";
+        } else {
+            for_people(&mut page);
+        }
+        Ok(std::io::stdout().write_all(page.0.as_bytes())?)
+    }
+}
+
+impl Page {
+    pub(crate) fn line(&mut self, text: impl AsRef<str>) {
+        self.0 += &printable(text.as_ref());
+        self.0.push('\n');
+    }
+
+    pub(crate) fn gap(&mut self) {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+    }
+
+    /// A paragraph of its own, left out if there are no rows. `header` marks right-aligned columns with `>`.
+    pub(crate) fn table<const N: usize>(&mut self, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+        let header = header.map(|name| name.strip_prefix('>').map_or((name, false), |name| (name, true)));
+        let rows: Vec<Vec<String>> = rows.into_iter().map(Vec::from).collect();
+        if !rows.is_empty() {
+            self.grid(&header, rows);
+        }
+    }
+
+    /// Each column is its name and whether it is right-aligned.
+    pub(crate) fn grid(&mut self, columns: &[(&str, bool)], rows: impl IntoIterator<Item = Vec<String>>) {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        table.set_header(
+            columns
+                .iter()
+                .map(|(name, _)| comfy_table::Cell::new(printable(name)).add_attribute(comfy_table::Attribute::Bold)),
+        );
+        table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| printable(&cell))));
+        for (column, (_, right)) in table.column_iter_mut().zip(columns) {
+            column.set_padding((0, 2));
+            column.set_cell_alignment(if *right { CellAlignment::Right } else { CellAlignment::Left });
+        }
+        // Wrapping many columns into a narrow window leaves a few letters of each.
+        if table.width().is_some_and(|width| usize::from(width) < 14 * columns.len()) {
+            table.set_content_arrangement(ContentArrangement::Disabled);
+        }
+        self.gap();
+        self.0 += &table.trim_fmt();
+        self.0.push('\n');
+    }
+}
+
+/// Users' text must not drive the terminal, so control characters are spelled out.
+pub(crate) fn printable(text: &str) -> String {
+    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if is_hidden(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
+}
+
+pub(crate) fn number(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// A time of the API, to the second and still in UTC.
+pub(crate) fn time(rfc3339: &str) -> String {
+    rfc3339.get(..19).unwrap_or(rfc3339).replace('T', " ")
+}
+
+/// How long it is from one time of the API to another, in its two largest units.
+pub(crate) fn between(from: &str, to: &str) -> String {
+    let micros = |time| Time::parse(time, None).map_or(0, |time| time.0);
+    let mut left = (micros(to) - micros(from)).max(0) / 1_000_000;
+    let units = [(86_400, "d"), (3600, "h"), (60, "min"), (1, "s")].map(|(seconds, unit)| {
+        let amount = left / seconds;
+        left %= seconds;
+        (amount, unit)
+    });
+    let largest = units.iter().skip_while(|(amount, _)| *amount == 0).take(2).filter(|(amount, _)| *amount > 0);
+    Some(largest.map(|(amount, unit)| format!("{amount} {unit}")).join(" "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("0 s".into())
+}
+
+pub(crate) fn since(time: &str) -> String {
+    between(time, &jiff::Timestamp::now().to_string())
+}
+
+pub(crate) fn status_of(standing: &Standing) -> String {
+    format!("{}{}", standing.status, if standing.conflicts.is_empty() { "" } else { ", in conflict" })
+}
