@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use milepost_model::names::quote;
 
 use self::layout::Layout;
-use self::rows::Rows;
+use self::rows::{Rows, STRAY_QUOTE};
 use crate::record::{Column, Pass, Record, Roles, Source, Visit};
 use crate::spelling::{Extras, SpelledTime};
 use crate::{Input, Options};
@@ -60,9 +60,7 @@ impl Csv {
             let is_row =
                 |text: &str| text.split(separator).count() * 2 > width && text.split(separator).skip(1).any(is_time);
             if cell.contains('\n') && cell.lines().skip(1).any(is_row) {
-                bail!(
-                    "line {line}: a quote opens and does not close, so later rows would be lost; close it, or write it as \"\""
-                );
+                bail!("line {line}: {STRAY_QUOTE}");
             }
         }
         Ok(())

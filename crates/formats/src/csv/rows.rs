@@ -2,9 +2,12 @@
 
 use std::io::{self, Chain, Read};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 
 use crate::record::Record;
+
+pub(super) const STRAY_QUOTE: &str =
+    "a quote opens and does not close, so later rows would be lost; close it, or write it as \"\"";
 
 pub(super) struct Rows<R> {
     reader: csv::Reader<Tidy<Chain<R, &'static [u8]>>>,
@@ -13,7 +16,13 @@ pub(super) struct Rows<R> {
 
 impl<R: Read> Rows<R> {
     pub(super) fn new(text: R, separator: u8) -> Self {
-        let tidy = Tidy { text: text.chain(&b"\n"[..]), separator, place: Place::FieldStart, after_return: false };
+        let tidy = Tidy {
+            text: text.chain(&b"\n"[..]),
+            separator,
+            place: Place::FieldStart,
+            after_return: false,
+            finished: false,
+        };
         let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(tidy);
         Self { reader, fields: csv::ByteRecord::new() }
     }
@@ -25,8 +34,10 @@ impl<R: Read> Rows<R> {
         }
         // Counted back from the row's end, because the reader's own start includes the blank lines before it.
         let own_breaks = self.fields.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
-        let closing_break = u64::from(self.reader.get_ref().place != Place::Quoted || !self.reader.is_done());
-        record.reset(self.reader.position().line().saturating_sub(own_breaks + closing_break).max(1));
+        let tidy = self.reader.get_ref();
+        let unclosed = tidy.finished && tidy.place == Place::Quoted;
+        record.reset(self.reader.position().line() - own_breaks - u64::from(!unclosed));
+        ensure!(!unclosed, "line {}: {STRAY_QUOTE}", record.line);
         for (column, field) in self.fields.iter().enumerate() {
             let not_utf8 =
                 |_| anyhow!("line {} is not UTF-8 like the rest; mend it, or name the file's --encoding", record.line);
@@ -45,6 +56,7 @@ struct Tidy<R> {
     separator: u8,
     place: Place,
     after_return: bool,
+    finished: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +95,8 @@ impl<R: Read> Read for Tidy<R> {
                     kept += 1;
                 }
             }
-            if kept > 0 || count == 0 {
+            self.finished = count == 0;
+            if kept > 0 || self.finished {
                 return Ok(kept);
             }
         }

@@ -44,10 +44,11 @@ impl<'a> Group<'a> {
         let mut items = HashSet::new();
         for part in ordered.chunk_by(|a, b| runs.part_of_event[*a] == runs.part_of_event[*b]) {
             let first = |check: fn(&Event<'_>) -> bool| part.iter().find(|event| check(&self.events[**event]));
-            // The last to arrive tells when the instance last changed on the server.
+            // These tell when the server first heard of the group, and when it last changed there.
+            let oldest = part.iter().min_by_key(|event| self.events[**event].arrival);
             let newest = part.iter().max_by_key(|event| self.events[**event].arrival);
             let flags = [first(|event| event.begin), first(|event| event.underway), first(|event| event.end)];
-            for event in [part.first(), part.last(), newest].into_iter().chain(flags).flatten() {
+            for event in [part.first(), part.last(), oldest, newest].into_iter().chain(flags).flatten() {
                 needed[*event] = true;
             }
             // Both ends, since a deployment may change which one an item takes.

@@ -29,7 +29,7 @@ pub struct Pieces<'a, T> {
 
 impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
     pub fn new(body: &'a [u8], complete: bool) -> Self {
-        Self { body, complete, offset: 0, line: 1, lookahead_bytes: 64 * limits::EVENT_BYTES, parsed: PhantomData }
+        Self { body, complete, offset: 0, line: 1, lookahead_bytes: 4 * limits::EVENT_BYTES, parsed: PhantomData }
     }
 
     /// Where the next piece would start: its byte offset and its line.

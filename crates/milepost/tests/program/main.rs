@@ -1,0 +1,10 @@
+//! Starts the real program, and checks what a user sees.
+#![allow(clippy::unwrap_used, unreachable_pub)]
+
+mod commands;
+mod http;
+mod import;
+mod ledger;
+mod lifecycle;
+mod running;
+mod samples;
