@@ -7,20 +7,21 @@ use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
 use milepost_store::{Changes, JournalEntry, Shelf, Snapshot};
 
-use super::clusters::{Cluster, Work};
-use super::outcome::{Outcome, Rules};
+use super::clusters::Work;
+use super::outcome::Outcome;
+use super::settle::settle_all;
 use crate::records::{self, EntryHead, Reject};
 use crate::state::{Source, State};
-use crate::workers::contain;
-use crate::{Error, Result, Settings, wire};
+use crate::{Core, Result};
 
-const CLUSTERS_PER_READ: usize = 512;
+/// Bounds how many outcomes wait in memory.
+const CLUSTERS_PER_ROUND: usize = 8192;
 const REWORKED_GROUPS_PER_BATCH: usize = 10_000;
 
 pub(super) struct Batch<'a> {
     before: &'a State,
     store: &'a dyn Snapshot,
-    settings: &'a Settings,
+    core: &'a Core,
     next: State,
     changes: Changes,
     rejects: BTreeMap<u64, Option<Reject>>,
@@ -28,9 +29,9 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn new(before: &'a State, store: &'a dyn Snapshot, settings: &'a Settings) -> Self {
+    pub(super) fn new(core: &'a Core, before: &'a State, store: &'a dyn Snapshot) -> Self {
         let (changes, rejects, rows) = Default::default();
-        Self { before, store, settings, next: before.clone(), changes, rejects, rows }
+        Self { before, store, core, next: before.clone(), changes, rejects, rows }
     }
 
     pub(super) fn fold(mut self, entries: &[JournalEntry]) -> Result<(State, Changes)> {
@@ -39,13 +40,9 @@ impl<'a> Batch<'a> {
             self.take_entry(entry, &mut work)?;
         }
         self.take_rework(&mut work)?;
-        for clusters in work.into_clusters(self.store)?.chunks(CLUSTERS_PER_READ) {
-            let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
-            let mut found = self.store.get(Shelf::Groups, &numbers)?.into_iter();
-            for cluster in clusters {
-                let stored =
-                    cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
-                self.fold_cluster(cluster, &stored.collect::<Vec<_>>())?;
+        for clusters in work.into_clusters(self.store)?.chunks(CLUSTERS_PER_ROUND) {
+            for (cluster, outcome) in clusters.iter().zip(settle_all(self.core, self.before, self.store, clusters)?) {
+                self.take_outcome(cluster.activity, outcome);
             }
         }
         self.next.rows.change(self.rows);
@@ -103,43 +100,6 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// If an event is what fails, the events before it are folded. It and the cluster's later events are set aside.
-    fn fold_cluster(&mut self, cluster: &Cluster<'_>, stored: &[(u64, Vec<u8>)]) -> Result<()> {
-        let rules = Rules {
-            activity: self.before.definitions().activity(cluster.activity),
-            reworking: cluster.groups.iter().any(|group| self.before.of(cluster.activity).rework.contains(group)),
-            store: self.store,
-            settings: self.settings,
-        };
-        let attempt = |count: usize| match contain(|| rules.work_out(stored, &cluster.events[..count])) {
-            Err(error @ Error::Unavailable(_)) => Err(error),
-            attempt => Ok(attempt),
-        };
-        let (mut good, mut bad) = (0, cluster.events.len());
-        let mut cause = match attempt(bad)? {
-            Ok(outcome) => {
-                self.take_outcome(cluster.activity, outcome);
-                return Ok(());
-            }
-            Err(cause) => cause,
-        };
-        while good + 1 < bad {
-            let middle = good.midpoint(bad);
-            match attempt(middle)? {
-                Ok(_) => good = middle,
-                Err(error) => (bad, cause) = (middle, error),
-            }
-        }
-        self.take_outcome(cluster.activity, attempt(good)??);
-        for bytes in &cluster.events[good..] {
-            let (_, event, _) = records::take_event(bytes)?;
-            let text = serde_json::to_string(&wire::sent(&event, rules.activity, self.before.definitions()));
-            let reject = Reject { text: text.map_err(Error::internal)?, error: format!("set aside: {cause}") };
-            self.rejects.insert(event.arrival.0 as u64, Some(reject));
-        }
-        Ok(())
-    }
-
     fn take_outcome(&mut self, activity: ActivityNo, outcome: Outcome) {
         let state = self.next.edit(activity);
         state.tally += outcome.tally_change;
@@ -157,6 +117,7 @@ impl<'a> Batch<'a> {
             self.changes.records.push((Shelf::Groups, number, None));
             self.rows.push((number, Arc::default()));
         }
+        self.rejects.extend(outcome.set_aside.into_iter().map(|(id, reject)| (id, Some(reject))));
         self.changes.mentions.extend(outcome.mentions);
         self.changes.unsealed.extend(outcome.unsealed);
         self.changes.sealed.extend(outcome.sealed);

@@ -6,6 +6,7 @@
 mod batch;
 mod clusters;
 mod outcome;
+mod settle;
 
 use self::batch::Batch;
 use crate::{Core, Result};
@@ -37,7 +38,7 @@ impl Core {
         if entries.is_empty() && !state.reworking() {
             return Ok(false);
         }
-        let (next, changes) = Batch::new(&state, &*self.store.snapshot()?, &self.settings).fold(&entries)?;
+        let (next, changes) = Batch::new(self, &state, &*self.store.snapshot()?).fold(&entries)?;
 
         let input_bytes: usize = entries.iter().map(|entry| entry.bytes.len()).sum();
         let output_bytes: usize = changes.records.iter().flat_map(|(.., record)| record).map(Vec::len).sum();

@@ -10,7 +10,7 @@ use milepost_model::time::Time;
 use milepost_store::{Sealed, SealedRange, Snapshot};
 
 use crate::numbers::{Term, mentions, sorted_set};
-use crate::records::{self, Tally};
+use crate::records::{self, Reject, Tally};
 use crate::{Error, Result, Settings, rows};
 
 pub(super) struct Rules<'a> {
@@ -34,6 +34,7 @@ pub(super) struct Outcome {
     /// The sources of the events that were not new.
     pub(super) resends: Vec<String>,
     pub(super) corrections: Vec<String>,
+    pub(super) set_aside: Vec<(u64, Reject)>,
 }
 
 pub(super) struct Folded {
