@@ -32,6 +32,7 @@ pub struct Standing {
     pub waiting_for: Vec<String>,
     /// What keeps it from being completed, in words.
     pub lacks: Vec<String>,
+    /// The first 100.
     pub conflicts: Vec<Conflict>,
 }
 
@@ -249,7 +250,7 @@ pub struct Table {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Column {
     pub name: String,
-    /// `timestamp`, `date`, `text`, `integer`, `decimal`, `float` or `boolean`.
+    /// `timestamp`, `date`, `duration` (in seconds), `text`, `integer`, `decimal`, `float` or `boolean`.
     #[serde(rename = "type")]
     pub kind: String,
 }

@@ -91,7 +91,11 @@ impl Draft<'_> {
 
 /// Text that loses no byte: those that are not UTF-8 become `\xNN`.
 fn readable(bytes: &[u8]) -> String {
-    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+    bytes.utf8_chunks().fold(String::new(), |mut text, chunk| {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+        text
+    })
 }
 
 impl Core {

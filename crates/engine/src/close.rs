@@ -69,7 +69,7 @@ fn closing_events(story: &Story<'_>, reason: &str) -> Vec<Event> {
         underway: orphan && index == 0,
         end: true,
         source: Some("operator".into()),
-        references: vec![reference.clone()],
+        references: Vec::from_iter((!reason.is_empty()).then(|| reference.clone())),
         ..Event::new(story.activity.name(), id)
     })
     .collect()

@@ -4,11 +4,13 @@
 //! checked against all data before it. Requests that were checked against the old version are checked again.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use milepost_api::{Deploy, Deployed, FileError, Rollback, Versions};
 use milepost_model::definitions::{self, Definitions, StoredData};
 use milepost_model::json::EventParser;
 use milepost_store::{Changes, Shelf};
+use tokio::time::timeout;
 
 use crate::clock::Clock;
 use crate::numbers::group_numbers;
@@ -93,10 +95,11 @@ impl Engine {
             if dry_run || preview.changes.is_empty() {
                 return Ok(preview);
             }
+            // Senders wait only for what comes while the backlog of this moment is folded.
+            let backlog_end = *core.intake.position.lock();
+            core.fold_through(backlog_end)?;
             let last_position = core.intake.position.lock();
-            while core.state().progress.position < *last_position {
-                core.fold_next_batch()?;
-            }
+            core.fold_through(*last_position)?;
             let _committing = core.committing.lock();
             let (definitions, mut deployed) = plan(&core.state())?;
             if !deployed.changes.is_empty() {
@@ -109,13 +112,27 @@ impl Engine {
         let deployed = deployed.await?;
         if !dry_run {
             self.workers.wake_fold();
-            self.core.state.subscribe().wait_for(|state| !state.reworking()).await.map_err(Error::internal)?;
+            let mut states = self.core.state.subscribe();
+            while timeout(Duration::from_secs(1), states.wait_for(|state| !state.reworking())).await.is_err() {
+                if let Some(fault) = self.core.faults.lock().get(crate::fold::JOB) {
+                    return Err(Error::Unavailable(format!(
+                        "deployed, but older instances do not follow it yet: {fault}"
+                    )));
+                }
+            }
         }
         Ok(deployed)
     }
 }
 
 impl Core {
+    fn fold_through(&self, position: u64) -> Result<()> {
+        while self.state().progress.position < position {
+            self.fold_next_batch()?;
+        }
+        Ok(())
+    }
+
     fn put_in_force(&self, version: Version) -> Result<u64> {
         let current = self.state();
         let mut next = State::clone(&current);

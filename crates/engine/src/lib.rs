@@ -50,6 +50,8 @@ pub struct Settings {
     pub seal_bytes: usize,
     /// Senders wait, and are then refused, while the journal holds more than this.
     pub backlog_bytes: u64,
+    /// A batch that touches more of the store than this is folded in smaller ones.
+    pub batch_record_bytes: usize,
     pub linked_runs: usize,
 }
 
@@ -59,6 +61,7 @@ impl Default for Settings {
             changed_rows_bytes: 64 << 20,
             seal_bytes: 8 << 10,
             backlog_bytes: 128 << 20,
+            batch_record_bytes: 96 << 20,
             linked_runs: milepost_model::limits::LINKED_RUNS,
         }
     }
@@ -68,6 +71,8 @@ impl Default for Settings {
 pub struct Engine {
     core: Arc<Core>,
     workers: Workers,
+    /// Held from reading rejects until their fate is visible, so that none is replayed twice.
+    mending: tokio::sync::Mutex<()>,
     _folder_lock: Option<File>,
 }
 
@@ -104,7 +109,7 @@ impl Engine {
         settings: Settings,
     ) -> anyhow::Result<Self> {
         let core = Arc::new(recover::recover(store, journal, segments_folder, settings)?);
-        Ok(Self { workers: Workers::start(&core)?, core, _folder_lock: None })
+        Ok(Self { workers: Workers::start(&core)?, core, mending: Default::default(), _folder_lock: None })
     }
 
     pub fn state(&self) -> Arc<State> {
@@ -154,7 +159,11 @@ fn lock_folder(folder: &Path) -> anyhow::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    let lock = File::create(folder.join("lock")).with_context(|| format!("cannot write in {}", folder.display()))?;
+    let lock = File::options()
+        .append(true)
+        .create(true)
+        .open(folder.join("lock"))
+        .with_context(|| format!("cannot write in {}", folder.display()))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
         Err(std::fs::TryLockError::WouldBlock) => {

@@ -15,6 +15,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
+/// A group's record can run to megabytes, so few are read at once.
+pub(crate) const GROUPS_PER_READ: usize = 32;
+
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     encode_onto(Vec::new(), value)
 }

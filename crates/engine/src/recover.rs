@@ -5,16 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use milepost_model::correlation::Correlation;
-use milepost_model::definitions::Definitions;
 use milepost_model::json::EventParser;
 use milepost_model::time::Time;
 use milepost_store::{Journal, Shelf, Snapshot, Store};
 
 use crate::clock::Clock;
 use crate::intake::Intake;
-use crate::numbers::{GROUPS_PER_SEGMENT, activity_of};
-use crate::records::{EntryHead, Version, decode, decode_group};
+use crate::records::{EntryHead, Version, decode};
 use crate::rows::{self, Page, Rows, SegmentFile};
 use crate::state::{Load, Progress, State};
 use crate::{Core, Result, Settings};
@@ -26,7 +23,7 @@ pub(crate) fn recover(
     settings: Settings,
 ) -> anyhow::Result<Core> {
     let segments_folder = std::fs::create_dir_all(segments_folder)
-        .and_then(|()| std::path::absolute(segments_folder))
+        .and_then(|()| segments_folder.canonicalize())
         .with_context(|| format!("cannot create {}", segments_folder.display()))?;
     let mut state = stored_state(&*store.snapshot()?)?;
     let lost_segments = restore_rows(&mut state, &*store.snapshot()?, &segments_folder)?;
@@ -43,12 +40,7 @@ pub(crate) fn recover(
         faults: Default::default(),
     };
     for first in lost_segments {
-        let mut state = State::clone(&core.state());
-        let numbers: Vec<u64> =
-            (first..state.of(activity_of(first)).next_group.min(first + GROUPS_PER_SEGMENT)).collect();
-        state.rows.change(work_out_rows(&*core.store.snapshot()?, state.definitions(), &numbers)?);
-        core.state.send_replace(Arc::new(state));
-        core.write_segment(first)?;
+        core.rebuild_segment(first)?;
     }
     Ok(core)
 }
@@ -71,32 +63,19 @@ fn stored_state(store: &dyn Snapshot) -> Result<State> {
 
 /// Returns the segments whose files are unusable.
 fn restore_rows(state: &mut State, store: &dyn Snapshot, folder: &Path) -> anyhow::Result<Vec<u64>> {
-    let (mut sound, mut lost) = (HashSet::new(), Vec::new());
+    let (mut current, mut lost) = (HashSet::new(), Vec::new());
     for (first, record) in store.scan(Shelf::Segments, Shelf::KEYS, usize::MAX)? {
         let file = SegmentFile::at(folder, first, decode(&record)?);
-        if let Err(error) = file.check() {
-            tracing::warn!(%error, "rebuilding a segment from the store");
-            lost.push(first);
-        } else {
-            sound.insert(file.path().to_owned());
-            state.rows.restore_file(first, file);
-        }
+        lost.extend((!file.has_its_size()).then_some(first));
+        current.insert(file.path().to_owned());
+        state.rows.restore_file(first, file);
     }
-    rows::remove_strays(folder, &sound).with_context(|| format!("cannot tidy {}", folder.display()))?;
+    rows::remove_strays(folder, &current).with_context(|| format!("cannot tidy {}", folder.display()))?;
     for (first, bitmap) in store.scan(Shelf::ChangedPages, Shelf::KEYS, usize::MAX)? {
         let numbers: Vec<u64> = Page::numbers_in(first, &bitmap).collect();
-        state.rows.change(work_out_rows(store, state.definitions(), &numbers)?);
+        state.rows.change(rows::work_out(store, state.definitions(), &numbers)?);
     }
     Ok(lost)
-}
-
-fn work_out_rows(store: &dyn Snapshot, definitions: &Definitions, numbers: &[u64]) -> Result<Vec<(u64, Arc<[u8]>)>> {
-    let work_out = |(number, record): (&u64, Option<Vec<u8>>)| {
-        let Some(record) = record else { return Ok((*number, Arc::default())) };
-        let (activity, (_, group)) = (definitions.activity(activity_of(*number)), decode_group(&record)?);
-        Ok((*number, rows::encode(&group, &Correlation::of(&group, activity), activity)))
-    };
-    numbers.iter().zip(store.get(Shelf::Groups, numbers)?).map(work_out).collect()
 }
 
 fn survey_journal(journal: &dyn Journal, progress: Progress) -> anyhow::Result<(Intake, Time)> {

@@ -47,6 +47,7 @@ impl Engine {
 
     /// A reject goes in the same commit that takes its event.
     pub async fn replay(&self, request: Replay) -> Result<Receipt> {
+        let _mending = self.mending.lock().await;
         let kept = self.kept(request.rejects.iter().map(|reject| reject.id).collect()).await?;
         let texts: Vec<_> =
             request.rejects.into_iter().zip(kept).map(|(new, old)| (new.id, new.text.unwrap_or(old.text))).collect();
@@ -58,6 +59,7 @@ impl Engine {
     }
 
     pub async fn discard(&self, request: Discard) -> Result<Discarded> {
+        let _mending = self.mending.lock().await;
         let discarded = self.kept(request.ids.clone()).await?.len() as u64;
         let fill = move |draft: &mut crate::accept::Draft<'_>| {
             request.ids.iter().for_each(|id| draft.forget_reject(*id));

@@ -32,6 +32,8 @@ pub(crate) struct Progress {
     pub(crate) definitions_version: u64,
     /// The last journal entry that is in the store.
     pub(crate) position: u64,
+    /// How much of the next entry's events is in the store too.
+    pub(crate) bytes_into_next: usize,
     pub(crate) last_arrival: Time,
     pub(crate) rejected: u64,
 }

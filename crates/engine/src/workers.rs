@@ -28,7 +28,7 @@ pub(crate) struct Workers {
 impl Workers {
     pub(crate) fn start(core: &Arc<Core>) -> std::io::Result<Self> {
         let stopping = Arc::new(AtomicBool::new(false));
-        let segments = repeat(core, &stopping, "segments", rows::JOB, Core::write_due_segment)?;
+        let segments = repeat(core, &stopping, "segments", rows::JOB, Core::tend_segments)?;
         let segment_writer = segments.thread().clone();
         let folding = repeat(core, &stopping, "fold", fold::JOB, move |core| {
             let (changed_bytes, budget) = (core.state().rows.changed_bytes(), core.settings.changed_rows_bytes);
@@ -38,7 +38,8 @@ impl Workers {
             // Waiting for the segment writer is what bounds memory.
             if changed_bytes > 2 * budget {
                 thread::sleep(Duration::from_millis(5));
-                return Ok(true);
+                let stuck = Error::Unavailable("changed rows fill their memory, and cannot be written".into());
+                return if core.faults.lock().contains_key(rows::JOB) { Err(stuck) } else { Ok(true) };
             }
             core.fold_next_batch()
         })?;

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use milepost_model::names::quote;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const GUESS_FROM_BYTES: usize = 1 << 20;
@@ -66,24 +67,42 @@ impl Input {
         Ok(head)
     }
 
-    /// Spreadsheets save CSV in the machine's code page and do not say which.
-    pub(crate) fn guess_encoding(&mut self) -> Result<()> {
+    /// Spreadsheets save CSV in the machine's code page and do not say which. Gives a note if it chose one.
+    pub(crate) fn guess_encoding(&mut self) -> Result<Option<String>> {
         let (mut text, mut line) = (self.text()?, Vec::new());
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        let (mut fed_bytes, mut utf8_lines, mut other_lines) = (0, 0, 0);
-        while fed_bytes < GUESS_FROM_BYTES && text.by_ref().take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0
+        let (mut sample, mut utf8_lines, mut other_lines) = (Vec::new(), 0, 0);
+        while sample.len() < GUESS_FROM_BYTES
+            && text.by_ref().take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0
         {
             if !line.is_ascii() {
                 *(if str::from_utf8(&line).is_ok() { &mut utf8_lines } else { &mut other_lines }) += 1;
-                detector.feed(&line, false);
-                fed_bytes += line.len();
+                sample.extend(&line);
             }
             line.clear();
         }
         // A damaged line must not turn a whole UTF-8 file into another encoding. The parser will name it.
-        self.encoding = (other_lines > utf8_lines).then(|| detector.guess(None, Utf8Detection::Allow));
-        Ok(())
+        self.encoding = (other_lines > utf8_lines).then(|| code_page(&sample));
+        Ok(self.encoding.map(|encoding| {
+            let text = encoding.decode(&sample).0;
+            let word = text.split([',', ';', '\t', '|', '\r', '\n']).find(|word| !word.is_ascii()).unwrap_or_default();
+            format!("the file seems to be in {}; if {} looks wrong, name the --encoding", encoding.name(), quote(word))
+        }))
     }
+}
+
+fn code_page(sample: &[u8]) -> &'static Encoding {
+    // On short cells the detector takes £ for Ł and è for č, so everyday western text is not put to it.
+    const EVERYDAY: &str = "£€°\u{a0}’–äöüßÄÖÜàâçéèêëîïôûÉáíóúñ";
+    let western = WINDOWS_1252.decode(sample).0;
+    let mut words = western.split(|c: char| c.is_ascii() && !c.is_ascii_alphabetic());
+    if words.all(|word| {
+        word.chars().filter(|c| !c.is_ascii()).count() < 4 && word.chars().all(|c| c.is_ascii() || EVERYDAY.contains(c))
+    }) {
+        return WINDOWS_1252;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(sample, true);
+    detector.guess(None, Utf8Detection::Deny)
 }
 
 /// Names the formats that people mistake for a log.

@@ -9,4 +9,4 @@ mod xes;
 
 pub use self::import::{ColumnReport, Ending, Import, Options, Report};
 pub use self::input::{Input, Progress, decoded, encoding_named};
-pub use self::spelling::{DateOrder, DecimalMark};
+pub use self::spelling::{DateOrder, DecimalMark, TimeCount};

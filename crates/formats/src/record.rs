@@ -73,8 +73,8 @@ pub(crate) trait Source {
     fn roles(&self) -> Roles;
     /// The columns that are known before reading.
     fn known_columns(&self) -> Vec<Column>;
-    /// Whether the format itself rules out a decimal comma.
-    fn uses_decimal_point(&self) -> bool;
+    /// What the format itself suggests.
+    fn likely_decimal_mark(&self) -> Option<crate::DecimalMark>;
     /// Reads the whole file. Every pass numbers the columns alike.
     fn read(&self, visit: Visit<'_>) -> Result<Pass>;
 }

@@ -10,7 +10,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::record::{Column, Pass, Record, Roles, Source, Visit};
-use crate::{Input, Options, encoding_named};
+use crate::{DecimalMark, Input, Options, encoding_named};
 
 const CASE: usize = 0;
 const STEP: usize = 1;
@@ -53,8 +53,8 @@ impl Source for Xes {
         self.role_keys.iter().map(|key| Column { name: key.clone(), declared: None }).collect()
     }
 
-    fn uses_decimal_point(&self) -> bool {
-        true
+    fn likely_decimal_mark(&self) -> Option<DecimalMark> {
+        Some(DecimalMark::Point)
     }
 
     fn read(&self, visit: Visit<'_>) -> Result<Pass> {

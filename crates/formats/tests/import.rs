@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use milepost_formats::{DateOrder, DecimalMark, Ending, Import, Input, Options};
+use milepost_formats::{DateOrder, DecimalMark, Ending, Import, Input, Options, TimeCount};
 use milepost_model::definitions::Item;
 use milepost_model::value::ItemType;
 use serde_json::Value;
@@ -46,7 +46,15 @@ fn read(file: impl AsRef<[u8]>, options: &Options) -> String {
         Ok(())
     };
     import.convert(&mut describe).unwrap();
-    lines.push(import.definitions().lines().skip(1).collect::<Vec<_>>().join("; "));
+    lines.push(
+        import
+            .definitions()
+            .lines()
+            .skip_while(|line| !line.ends_with(".items]"))
+            .skip(1)
+            .collect::<Vec<_>>()
+            .join("; "),
+    );
     lines.join("\n")
 }
 
@@ -75,6 +83,13 @@ fn a_log_reads_alike_however_it_was_saved() {
             .replace("1234.5", "\"$1,234.5\""),
         LOG.replace("T09:00:00Z", " 14:30:00+05:30").replace("Z,,", "Z,,n/a"),
         german.into(),
+        german.replace("Timestamp", "Datum;Uhrzeit").replace("2027 ", "2027;"),
+        german
+            .replace("Timestamp", "UDATE;UTIME")
+            .replace("04.01.2027 09:00", "20270104;090000")
+            .replace("15.01.2027 14:30", "20270115;143000")
+            .replace("UDATE", "Date"),
+        german.replace("04.01.2027", "04/01/27").replace("15.01.2027", "15/01/27"),
         format!("sep=;\n{german}"),
         german.replace(';', "\t"),
         german.replace(';', "|").replace("1.234", "1\u{a0}234"),
@@ -102,6 +117,11 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_line_and_remedy() {
             "on line 4 and \"13/01/2027\" on line 2 have day and month in different orders",
         ),
         (log("1;A;2027-01-04;1.234"), "column \"x\": \"1.234\" on line 2 is an ambiguous number; add --decimal"),
+        ("case;activity;time;x;y\n1;A;2027-01-04;1.500;2.1".into(), "ambiguous number"),
+        (
+            "Doc,Material No,Created\n1,M-1,2027-01-04\n1,M-2,2027-01-04".into(),
+            "the ID \"1\" of column \"Doc\" comes twice",
+        ),
         (log("1;A;46391,375;1"), "add --dates serial"),
         (log("1;A;2027-01-04;\"a\nb\"\n1;B;2027-02-30;1"), "\"2027-02-30\" on line 4 is not a date"),
         (log("1;A;2027-01-04 09:00Z;1\n1;B;2027-01-04 10:00;1"), "name its time zone with --zone"),
@@ -136,12 +156,16 @@ fn options_and_other_columns_settle_what_is_ambiguous() {
     for (file, options, expected) in [
         ("1;A;04/01/2027", Options { dates: Some(DateOrder::MonthFirst), ..usual() }, "1 A 2027-04-01T00:00:00Z"),
         ("1;A;04/01/2027;13/01/2027", usual(), "1 A 2027-01-04T00:00:00Z x=2027-01-13T00:00:00Z"),
-        ("1;A;46391,375", Options { serial_dates: true, ..usual() }, "1 A 2027-01-04T09:00:00Z"),
+        ("1;A;46391,375", Options { time_count: Some(TimeCount::Serial), ..usual() }, "1 A 2027-01-04T09:00:00Z"),
         (
             "1;A;20270104;1.234",
             Options { decimal: Some(DecimalMark::Comma), ..usual() },
             "1 A 2027-01-04T00:00:00Z x=1234",
         ),
+        ("1;A;1799053200500", Options { time_count: Some(TimeCount::Unix), ..usual() }, "1 A 2027-01-04T09:00:00.5Z"),
+        ("1;A;20270104;09:05", Options { time: Some("time+x".into()), ..usual() }, "1 A 2027-01-04T09:05:00Z"),
+        ("1;A;20270104;09:05", usual(), "1 A 2027-01-04T00:00:00Z x=09:05"),
+        ("1;A;20270104;$1,500;$ -", usual(), "1 A 2027-01-04T00:00:00Z x=1500 y=0"),
         ("1;A;20270104;1.234;0,5", usual(), "1 A 2027-01-04T00:00:00Z x=1234 y=0.5"),
         ("1;A;20270104;1.230", Options { text: vec!["X".into()], ..usual() }, "1 A 2027-01-04T00:00:00Z x=1.230"),
         ("1;A;2027-07-04 09:00", berlin.clone(), "1 A 2027-07-04T07:00:00Z"),
@@ -176,6 +200,28 @@ fn an_erp_table_keeps_leading_zeros_and_finds_its_milestones() {
 0000004712 2027-01-05T00:00:00Z open Betrag=-12.00 Erfasst=2027-01-05T00:00:00Z PLZ=80331
 PLZ = \"text\"; Betrag = \"decimal\"; Erfasst = \"milestone\"; Versandt = \"milestone\"";
     assert_eq!(read(file, &Options { ending: Ending::At(vec!["Versandt".into()]), ..Options::default() }), expected);
+}
+
+#[test]
+fn a_table_leaves_out_totals_footers_and_dates_that_mean_none() {
+    let file = "Customer ID,Sales Order,Action,Net,Ordered,Paid\n7,A1,Call,£1.50,2027-01-04,1900-01-01\n,A1 Ergebnis,,£1.50\n\
+        7,A2,Hélène,£2,2027-01-05,2027-01-06\n*,,,£3.50\n,Total général,,£3.50\n\n,Exported on,2027-01-20\n,Rows,2\n";
+    let events = plainly(encoding_rs::WINDOWS_1252.encode(file).0);
+    let expected = [
+        "A1 2027-01-04T00:00:00Z Action=Call Customer ID=7 Net=1.50 Ordered=2027-01-04T00:00:00Z",
+        "A2 2027-01-05T00:00:00Z Action=Hélène Customer ID=7 Net=2 Ordered=2027-01-05T00:00:00Z Paid=2027-01-06T00:00:00Z",
+    ];
+    assert_eq!(events.rsplit_once('\n').unwrap().0, expected.join("\n"));
+}
+
+#[test]
+fn other_code_pages_are_told_from_the_western_one() {
+    for (encoding, name) in
+        [(encoding_rs::WINDOWS_1250, "Łódź Świętokrzyska, żółć"), (encoding_rs::WINDOWS_1251, "Нижний Новгород")]
+    {
+        let read = plainly(encoding.encode(&format!("Order;City;Ordered\n1;{name};04.01.2027\n")).0);
+        assert!(read.contains(name), "{read}");
+    }
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Page {
                 .iter()
                 .map(|(name, _)| comfy_table::Cell::new(printable(name)).add_attribute(comfy_table::Attribute::Bold)),
         );
-        table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| printable(&cell))));
+        table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| cell.lines().map(printable).join("\n"))));
         for (column, (_, right)) in table.column_iter_mut().zip(columns) {
             column.set_padding((0, 2));
             column.set_cell_alignment(if *right { CellAlignment::Right } else { CellAlignment::Left });
@@ -122,19 +122,29 @@ pub(crate) fn time(rfc3339: &str) -> String {
     rfc3339.get(..19).unwrap_or(rfc3339).replace('T', " ")
 }
 
-/// How long it is from one time of the API to another, in its two largest units.
+/// How long it is from one time of the API to another.
 pub(crate) fn between(from: &str, to: &str) -> String {
     let micros = |time| Time::parse(time, None).map_or(0, |time| time.0);
-    let mut left = (micros(to) - micros(from)).max(0) / 1_000_000;
+    length(((micros(to) - micros(from)).max(0) / 1_000_000) as f64)
+}
+
+/// A length of time in its two largest units.
+pub(crate) fn length(seconds: f64) -> String {
+    if seconds.abs() < 60.0 {
+        return format!("{seconds} s");
+    }
+    let mut left = seconds.abs() as u64;
     let units = [(86_400, "d"), (3600, "h"), (60, "min"), (1, "s")].map(|(seconds, unit)| {
         let amount = left / seconds;
         left %= seconds;
         (amount, unit)
     });
     let largest = units.iter().skip_while(|(amount, _)| *amount == 0).take(2).filter(|(amount, _)| *amount > 0);
-    Some(largest.map(|(amount, unit)| format!("{amount} {unit}")).join(" "))
-        .filter(|text| !text.is_empty())
-        .unwrap_or("0 s".into())
+    format!(
+        "{}{}",
+        if seconds < 0.0 { "-" } else { "" },
+        largest.map(|(amount, unit)| format!("{amount} {unit}")).join(" ")
+    )
 }
 
 pub(crate) fn since(time: &str) -> String {

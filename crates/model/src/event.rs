@@ -69,6 +69,11 @@ impl<'a> Event<'a> {
         (self.at, self.seq, self.arrival)
     }
 
+    /// A row of a table tells all about its instance as of some export, and has no step.
+    pub fn is_table_row(&self) -> bool {
+        self.occurrence.is_some() && self.step.is_none()
+    }
+
     pub fn value(&self, item: ItemNo) -> Option<&Value<'a>> {
         self.data.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &self.data[index].1)
     }
@@ -96,7 +101,7 @@ impl<'a> Event<'a> {
         feed(self.source.as_bytes());
         for (item, value) in &self.data {
             feed(&item.0.to_le_bytes());
-            feed(value.text().as_bytes());
+            feed(value.canonical().as_bytes());
         }
         self.continues.iter().for_each(|token| feed(activity.id_key(&token.0).as_bytes()));
         self.related.iter().for_each(|relation| feed(relation.id.as_bytes()));

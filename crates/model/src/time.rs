@@ -40,7 +40,8 @@ impl Time {
     pub fn parse(text: &str, zone: Option<&TimeZone>) -> Result<Self, TimeError> {
         let pieces = jiff::fmt::temporal::Pieces::parse(text.trim()).map_err(|_| TimeError::Malformed)?;
         let local = pieces.date().to_datetime(pieces.time().unwrap_or(civil::Time::midnight()));
-        match (pieces.to_numeric_offset(), zone) {
+        let named_zone = pieces.to_time_zone().map_err(|_| TimeError::Malformed)?;
+        match (pieces.to_numeric_offset(), named_zone.as_ref().or(zone)) {
             (Some(offset), _) => Self::at_offset(local, offset),
             (None, Some(zone)) => Self::in_zone(local, zone, None),
             (None, None) => Err(TimeError::NoOffset),
@@ -133,6 +134,7 @@ mod tests {
             ("2027-01-04T10:00+05:00", Ok("2027-01-04T05:00:00Z")),
             ("2027-01-04 09:00:00.1234567z", Ok("2027-01-04T09:00:00.123456Z")),
             ("2027-07-04T09:00:00", Ok("2027-07-04T07:00:00Z")),
+            ("2027-01-04T09:00[America/New_York]", Ok("2027-01-04T14:00:00Z")),
             ("2027-01-04", Ok("2027-01-03T23:00:00Z")),
             ("9999-12-31T23:59:59Z", Ok("9999-12-31T23:59:59Z")),
             ("1969-12-31T23:59:59.9999999Z", Ok("1969-12-31T23:59:59.999999Z")),

@@ -74,6 +74,9 @@ impl<'a> Value<'a> {
             ItemType::Integer => parse_integer(trimmed).map(Self::Integer),
             ItemType::Decimal => parse_decimal(trimmed).map(Self::Decimal),
             ItemType::Float => match trimmed.parse::<f64>() {
+                Ok(number) if is_rounded(trimmed, number) => {
+                    Err("cannot be kept in a float; use a decimal or text item".into())
+                }
                 // Adding zero turns -0 into 0, so that equal numbers are one value.
                 Ok(number) if number.is_finite() => Ok(Self::Float(number + 0.0)),
                 _ => Err(NOT_A_NUMBER.into()),
@@ -109,7 +112,14 @@ impl<'a> Value<'a> {
 
     /// Equality that survives a change of the item's type, so that a resend stays a resend.
     pub fn same_as(&self, other: &Value<'_>) -> bool {
-        if self.kind() == other.kind() { self == other } else { self.text() == other.text() }
+        if self.kind() == other.kind() { self == other } else { self.canonical() == other.canonical() }
+    }
+
+    /// The text that the value would have under the type that it looks like.
+    pub fn canonical(&self) -> Cow<'_, str> {
+        let Self::Text(text) = self else { return self.text() };
+        let number = || parse_decimal(text).ok().map(|number| number.to_string());
+        number().or_else(|| Some(Time::parse(text, None).ok()?.to_string())).map_or(Cow::Borrowed(text), Cow::Owned)
     }
 }
 
@@ -166,6 +176,14 @@ impl Usage {
 }
 
 const NOT_A_NUMBER: &str = "is not a number; write it like 1234.56, with no thousands separator or unit";
+
+/// A fraction is taken to mean the nearest float. A whole number, or one that would become zero, is not.
+fn is_rounded(text: &str, number: f64) -> bool {
+    let digits = text.split(['e', 'E']).next().unwrap_or(text).trim_start_matches(['-', '+', '0']);
+    let is_long_and_whole = text.len() > 15 && text.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+    (number == 0.0 && digits.contains(|c| matches!(c, '1'..='9')))
+        || (is_long_and_whole && number != 0.0 && digits != number.abs().to_string())
+}
 
 /// Accepts `12.0` and `1.2e3`, which JSON writers produce for whole numbers.
 pub fn parse_integer(text: &str) -> Result<i64, String> {
@@ -244,6 +262,9 @@ mod tests {
             (Decimal, "inf", None),
             (Float, "1e-3", Some("0.001")),
             (Float, "1e999", None),
+            (Float, "1e-999", None),
+            (Float, "-9007199254740992", Some("-9007199254740992")),
+            (Float, "9007199254740993", None),
             (Float, "NaN", None),
         ] {
             let read = Value::parse(kind, text.into(), None).ok().map(|value| value.to_string());

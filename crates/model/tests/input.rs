@@ -28,7 +28,7 @@ fn a_mistake_in_a_file_comes_with_its_place_and_remedy() {
         ("[activities.Order]\nzone = 'Mars'", "zone = 'Mars'", "use a name such as Europe/Berlin"),
         ("[activities.Order]\nreuse_after = 30", "reuse_after = 30", "write text in quotes"),
         ("[activities.Order]\nonline_window = 'long'", "online_window = 'long'", "\"6 months\""),
-        ("[activities.Order.items]\nA = 'txt'", "A = 'txt'", "did you mean \"text\"?"),
+        ("[activities.Order.items]\nA = 'txt'\nB = 'text'", "A = 'txt'", "did you mean \"text\"?"),
         ("[activities.Order.items]\nA = { take = 'first' }", "A = { take = 'first' }", "has no type"),
         ("[activities.Order.items]\nA = { tpye = 'text' }", "tpye = 'text'", "did you mean \"type\"?"),
         ("[activities.Order.items]\n_id = 'text'", "_id = 'text'", "Milepost's own columns"),

@@ -1,17 +1,17 @@
 //! The instances that need someone: listing them, and closing them in bulk.
 
-use arrow::datatypes::DataType;
-use datafusion::prelude::{Expr, cast, lit};
-use datafusion::scalar::ScalarValue;
+use std::sync::Arc;
+
+use arrow::array::AsArray;
 use milepost_api::{Attention, AttentionQuery, Close, Closed, Trouble};
-use milepost_engine::rows::Part;
+use milepost_engine::rows::{Column, Part};
 use milepost_engine::{Candidate, Error, Result, State, page_size};
 use milepost_model::correlation::Status;
 use milepost_model::definitions::Activity;
 use milepost_model::time::{Period, Time};
 
 use crate::Queries;
-use crate::candidates::{Scan, column};
+use crate::candidates::{Picker, Place, Rows, Scan};
 
 const MAX_OFFSET: usize = 1_000_000;
 
@@ -21,16 +21,19 @@ impl Queries {
         if offset > MAX_OFFSET {
             return Err(Error::Invalid(format!("offset is at most {MAX_OFFSET}; for more, filter on _status in SQL")));
         }
-        let trouble = match query.kind.unwrap_or_default() {
-            Trouble::Any => unfinished().or(column(Part::InConflict)),
-            Trouble::Orphans => has(Status::Orphan),
-            Trouble::Conflicts => column(Part::InConflict),
-            Trouble::Waiting => has(Status::Active),
+        let (statuses, conflicts): (&[Status], _) = match query.kind.unwrap_or_default() {
+            Trouble::Any => (&[Status::Active, Status::Orphan], true),
+            Trouble::Orphans => (&[Status::Orphan], false),
+            Trouble::Conflicts => (&[], true),
+            Trouble::Waiting => (&[Status::Active], false),
         };
         let (state, idle_since) = (self.engine.state(), self.idle_since(query.idle_for.as_deref())?);
         let activities = state.activities(query.activity.as_deref())?;
-        let scans = activities.iter().map(|activity| scan(&state, activity, trouble.clone(), idle_since)).collect();
-        let found = self.candidates(scans, Some(offset + limit + 1)).await?;
+        let scans = activities
+            .iter()
+            .map(|activity| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
+            .collect();
+        let found = self.candidates(scans, offset + limit + 1).await?;
         let next_offset = (found.len() > offset + limit).then_some(offset + limit);
         let instances = self.engine.standings(found.into_iter().skip(offset).take(limit).collect()).await?;
         Ok(Attention { instances, next_offset })
@@ -42,8 +45,13 @@ impl Queries {
         let candidates = if !request.ids.is_empty() {
             request.ids.iter().map(|id| Candidate { activity: activity.no, id: id.clone(), first_at: None }).collect()
         } else if idle_since.is_some() {
-            let trouble = if request.orphans { unfinished() } else { has(Status::Active) };
-            self.candidates(vec![scan(&state, activity, trouble, idle_since)], None).await?
+            let statuses: &[Status] =
+                if request.orphans { &[Status::Active, Status::Orphan] } else { &[Status::Active] };
+            self.candidates(
+                vec![Troubled { statuses, conflicts: false, idle_since }.scan(&state, activity)],
+                usize::MAX,
+            )
+            .await?
         } else {
             return Err(Error::Invalid(
                 "say which instances to close: give their IDs, or how long they have been idle".into(),
@@ -61,23 +69,34 @@ impl Queries {
     }
 }
 
-fn has(status: Status) -> Expr {
-    column(Part::Status).eq(lit(status.name()))
+/// The instances that have one of `statuses`, or a conflict if that is asked for. The longest idle come first.
+struct Troubled {
+    statuses: &'static [Status],
+    conflicts: bool,
+    idle_since: Option<Time>,
 }
 
-fn unfinished() -> Expr {
-    has(Status::Active).or(has(Status::Orphan))
+impl Troubled {
+    fn scan(self, state: &State, activity: &Activity) -> Scan {
+        Scan { activity: activity.no, table: state.table(activity.no), picker: Arc::new(self) }
+    }
 }
 
-fn scan(state: &State, activity: &Activity, trouble: Expr, idle_since: Option<Time>) -> Scan {
-    let not_after = |since: Time| {
-        column(Part::LastAt).lt_eq(lit(ScalarValue::TimestampMicrosecond(Some(since.0), Some("UTC".into()))))
-    };
-    let filter = idle_since.map(not_after).into_iter().fold(trouble, Expr::and);
-    Scan {
-        activity: activity.no,
-        table: state.table(activity.no),
-        filter,
-        order: cast(column(Part::LastAt), DataType::Int64),
+impl Picker for Troubled {
+    fn needs(&self, column: &Column) -> bool {
+        matches!(column.part, Part::Status | Part::InConflict)
+    }
+
+    fn pick(&self, rows: &Rows<'_>, take: &mut dyn FnMut(usize, Place)) -> datafusion::error::Result<()> {
+        let (statuses, in_conflict) =
+            (rows.column(Part::Status).as_string_view(), rows.column(Part::InConflict).as_boolean());
+        for (row, last_at) in rows.times(Part::LastAt).iter().enumerate() {
+            let troubled = self.statuses.iter().any(|status| status.name() == statuses.value(row))
+                || (self.conflicts && in_conflict.value(row));
+            if troubled && self.idle_since.is_none_or(|since| *last_at <= since.0) {
+                take(row, (0, *last_at));
+            }
+        }
+        Ok(())
     }
 }

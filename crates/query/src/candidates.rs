@@ -1,13 +1,18 @@
 //! Scans rows for instances that the store will then tell about.
+//!
+//! Scans skip the query planner. It would cost more than most of them do, and once for each activity.
 
 use std::sync::Arc;
 
-use arrow::array::AsArray;
-use arrow::datatypes::{Int64Type, TimestampMicrosecondType};
-use datafusion::execution::SessionState;
-use datafusion::prelude::{Expr, SessionContext, ident};
-use milepost_engine::rows::{Part, Table};
-use milepost_engine::{Candidate, Result};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::datatypes::TimestampMicrosecondType;
+use datafusion::catalog::TableProvider;
+use datafusion::error::Result as ScanResult;
+use datafusion::execution::{SendableRecordBatchStream, SessionState, TaskContext};
+use datafusion::physical_plan::ExecutionPlanProperties;
+use futures::TryStreamExt;
+use milepost_engine::rows::{Column, Part, Table};
+use milepost_engine::{Candidate, Error, Result};
 use milepost_model::definitions::ActivityNo;
 use milepost_model::time::Time;
 
@@ -15,52 +20,122 @@ use crate::Queries;
 use crate::runner::explain;
 use crate::table::ActivityTable;
 
+/// Bounds a batch's memory, however wide the activity is.
+const CELLS_PER_BATCH: usize = 1 << 19;
+
+/// Chooses rows, and puts them in order.
+pub(crate) trait Picker: Send + Sync + 'static {
+    fn needs(&self, column: &Column) -> bool;
+    /// Calls `take` with each row that it wants and the row's place. The lowest places come first.
+    fn pick(&self, rows: &Rows<'_>, take: &mut dyn FnMut(usize, Place)) -> ScanResult<()>;
+}
+
+pub(crate) type Place = (u8, i64);
+
 pub(crate) struct Scan {
     pub(crate) activity: ActivityNo,
     pub(crate) table: Table,
-    pub(crate) filter: Expr,
-    /// A 64-bit integer. The lowest come first.
-    pub(crate) order: Expr,
+    pub(crate) picker: Arc<dyn Picker>,
 }
 
-pub(crate) fn column(part: Part) -> Expr {
-    ident(part.stored_name())
+/// A batch with the columns that the picker needs, and with the ID and the two times.
+pub(crate) struct Rows<'a> {
+    parts: &'a [Part],
+    batch: &'a RecordBatch,
+}
+
+impl Rows<'_> {
+    pub(crate) fn len(&self) -> usize {
+        self.batch.num_rows()
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = (Part, &ArrayRef)> {
+        self.parts.iter().copied().zip(self.batch.columns())
+    }
+
+    pub(crate) fn column(&self, wanted: Part) -> &ArrayRef {
+        self.columns().find(|(part, _)| *part == wanted).expect("the picker asked for this column").1
+    }
+
+    pub(crate) fn times(&self, part: Part) -> &[i64] {
+        self.column(part).as_primitive::<TimestampMicrosecondType>().values()
+    }
+}
+
+type Placed = (Place, Candidate);
+
+fn keep_first(found: &mut Vec<Placed>, limit: usize) {
+    found.sort_unstable_by(|a, b| (a.0, &a.1.id, a.1.activity).cmp(&(b.0, &b.1.id, b.1.activity)));
+    found.truncate(limit);
 }
 
 impl Queries {
     /// The first `limit` rows of all the scans together.
-    pub(crate) async fn candidates(&self, scans: Vec<Scan>, limit: Option<usize>) -> Result<Vec<Candidate>> {
-        let scan_all = |session: SessionState| async move {
-            let (context, mut found) = (SessionContext::new_with_state(session), Vec::new());
+    pub(crate) async fn candidates(&self, scans: Vec<Scan>, limit: usize) -> Result<Vec<Candidate>> {
+        let scan_all = |mut session: SessionState| async move {
+            let mut found = Vec::new();
             for scan in scans {
-                found.extend(run(&context, scan, limit).await.map_err(explain)?);
+                found.extend(run(&mut session, scan, limit).await?);
             }
-            found.sort_by(|a, b| (a.0, &a.1.id).cmp(&(b.0, &b.1.id)));
-            Ok(found.into_iter().map(|(_, candidate)| candidate).take(limit.unwrap_or(usize::MAX)).collect())
+            keep_first(&mut found, limit);
+            Ok(found.into_iter().map(|(_, candidate)| candidate).collect())
         };
         self.runner.run(scan_all).await
     }
 }
 
-async fn run(
-    context: &SessionContext,
-    scan: Scan,
-    limit: Option<usize>,
-) -> datafusion::error::Result<Vec<(i64, Candidate)>> {
-    let table = Arc::new(ActivityTable::new(scan.table, |column| Some(column.part.stored_name())));
-    let mut rows = context.read_table(table.clone())?.filter(scan.filter)?;
-    rows = rows.select([scan.order.alias("place"), column(Part::Id), column(Part::FirstAt)])?;
-    if limit.is_some() {
-        rows = rows.sort_by(vec![ident("place"), column(Part::Id)])?.limit(0, limit)?;
+async fn run(session: &mut SessionState, mut scan: Scan, limit: usize) -> Result<Vec<Placed>> {
+    scan.table
+        .columns
+        .retain(|column| matches!(column.part, Part::Id | Part::FirstAt | Part::LastAt) || scan.picker.needs(column));
+    let parts: Arc<[Part]> = scan.table.columns.iter().map(|column| column.part).collect();
+    *session.config_mut() = session.config().clone().with_batch_size(CELLS_PER_BATCH / parts.len());
+    let table = ActivityTable::new(scan.table, |column| Some(column.part.stored_name()));
+    let plan = table.scan(session, None, &[], None).await.map_err(explain)?;
+    let context = Arc::new(
+        TaskContext::default()
+            .with_session_config(session.config().clone())
+            .with_runtime(session.runtime_env().clone()),
+    );
+
+    let mut tasks = tokio::task::JoinSet::new();
+    for partition in 0..plan.output_partitioning().partition_count() {
+        let batches = plan.execute(partition, context.clone()).map_err(explain)?;
+        tasks.spawn(pick_from(batches, parts.clone(), scan.activity, scan.picker.clone(), limit));
     }
     let mut found = Vec::new();
-    for batch in rows.collect().await? {
-        let (places, ids) = (batch.column(0).as_primitive::<Int64Type>(), batch.column(1).as_string_view());
-        let starts = batch.column(2).as_primitive::<TimestampMicrosecondType>();
-        found.extend((0..batch.num_rows()).map(|row| {
-            let (id, first_at) = (ids.value(row).into(), Some(Time(starts.value(row))));
-            (places.value(row), Candidate { activity: scan.activity, id, first_at })
-        }));
+    while let Some(picked) = tasks.join_next().await {
+        found.extend(picked.map_err(Error::internal)?.map_err(explain)?);
+    }
+    keep_first(&mut found, limit);
+    Ok(found)
+}
+
+async fn pick_from(
+    mut batches: SendableRecordBatchStream,
+    parts: Arc<[Part]>,
+    activity: ActivityNo,
+    picker: Arc<dyn Picker>,
+    limit: usize,
+) -> ScanResult<Vec<Placed>> {
+    let (mut found, mut last_kept) = (Vec::new(), None);
+    while let Some(batch) = batches.try_next().await? {
+        let rows = Rows { parts: &parts, batch: &batch };
+        let (ids, starts) = (rows.column(Part::Id).as_string_view(), rows.times(Part::FirstAt));
+        picker.pick(&rows, &mut |row, place| {
+            if last_kept.is_none_or(|last| place <= last) {
+                found.push((
+                    place,
+                    Candidate { activity, id: ids.value(row).into(), first_at: Some(Time(starts[row])) },
+                ));
+            }
+            if found.len() / 2 > limit {
+                keep_first(&mut found, limit);
+                last_kept = found.last().map(|(place, _)| *place);
+            }
+        })?;
+        // Lets other queries run, and this one be stopped.
+        tokio::task::yield_now().await;
     }
     Ok(found)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::{DataType, Field, Float64Type, Int64Type, Schema, SchemaRef, TimeUnit};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use milepost_api::{Column, TableFormat};
 use milepost_engine::{Error, Result};
@@ -26,6 +26,8 @@ pub(crate) enum Encoder {
 enum Kind {
     Timestamp,
     Date,
+    /// Written as seconds.
+    Duration,
     Integer,
     Decimal,
     Float,
@@ -38,7 +40,9 @@ impl Kind {
         match data_type {
             DataType::Timestamp(..) => Self::Timestamp,
             DataType::Date32 => Self::Date,
+            DataType::Duration(_) => Self::Duration,
             DataType::Boolean => Self::Boolean,
+            DataType::Decimal128(_, 0) => Self::Integer,
             DataType::Dictionary(_, values) => Self::of(values),
             other if other.is_integer() => Self::Integer,
             other if other.is_floating() => Self::Float,
@@ -48,7 +52,7 @@ impl Kind {
     }
 
     fn name(self) -> &'static str {
-        ["timestamp", "date", "integer", "decimal", "float", "boolean", "text"][self as usize]
+        ["timestamp", "date", "duration", "integer", "decimal", "float", "boolean", "text"][self as usize]
     }
 }
 
@@ -76,7 +80,10 @@ impl Encoder {
                 Ok(Self::Csv { bytes: writer.into_inner().map_err(failed)?, guard_formulas })
             }
             TableFormat::Parquet => {
-                let fields = named.map(|(name, field)| Field::new(name, field.data_type().clone(), true));
+                let fields = named.map(|(name, field)| match Kind::of(field.data_type()) {
+                    Kind::Duration => Field::new(name, DataType::Float64, true),
+                    _ => Field::new(name, field.data_type().clone(), true),
+                });
                 let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::SNAPPY)
@@ -130,7 +137,18 @@ impl Encoder {
                 writer.flush().map_err(failed)
             }
             Self::Parquet { writer, schema } => writer
-                .write(&RecordBatch::try_new(schema.clone(), batch.columns().to_vec()).map_err(failed)?)
+                .write(
+                    &RecordBatch::try_new(
+                        schema.clone(),
+                        batch
+                            .columns()
+                            .iter()
+                            .map(in_seconds)
+                            .collect::<std::result::Result<_, _>>()
+                            .map_err(failed)?,
+                    )
+                    .map_err(failed)?,
+                )
                 .map_err(failed),
         }
     }
@@ -147,9 +165,18 @@ impl Encoder {
     }
 }
 
+/// Makes durations plain seconds, which every reader understands. Other arrays pass.
+fn in_seconds(array: &ArrayRef) -> std::result::Result<ArrayRef, arrow::error::ArrowError> {
+    if Kind::of(array.data_type()) != Kind::Duration {
+        return Ok(array.clone());
+    }
+    let micros = cast(&cast(array, &DataType::Duration(TimeUnit::Microsecond))?, &DataType::Int64)?;
+    Ok(Arc::new(micros.as_primitive::<Int64Type>().unary::<_, Float64Type>(|micros| micros as f64 / 1e6)))
+}
+
 fn is_literal(kind: Kind, text: &str) -> bool {
     match kind {
-        Kind::Integer | Kind::Decimal | Kind::Boolean => true,
+        Kind::Duration | Kind::Integer | Kind::Decimal | Kind::Boolean => true,
         Kind::Float => text.ends_with(|last: char| last.is_ascii_digit()),
         Kind::Timestamp | Kind::Date | Kind::Text => false,
     }
@@ -165,7 +192,7 @@ fn for_each_cell(batch: &RecordBatch, mut take: impl FnMut(usize, Kind, Option<&
         Kind::Timestamp => {
             cast(&cast(array, &DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())))?, &DataType::Int64)
         }
-        _ => Ok(array.clone()),
+        _ => in_seconds(array),
     };
     let arrays = batch.columns().iter().map(plain).collect::<std::result::Result<Vec<_>, _>>().map_err(failed)?;
     let (options, mut columns) = (FormatOptions::default(), Vec::new());

@@ -1,24 +1,28 @@
 //! `find`: the indexes answer for whole IDs and keys, and a scan of the rows for everything else.
 
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Scalar, StringArray, StringViewArray};
+use arrow::compute::cast;
+use arrow::compute::kernels::cmp::eq;
 use arrow::datatypes::DataType;
-use datafusion::prelude::{Expr, cast, lit, when};
-use datafusion::scalar::ScalarValue;
-use itertools::Itertools;
+use datafusion::error::Result as ScanResult;
 use milepost_api::{Depth, FindQuery, Found};
 use milepost_engine::rows::{Column, Part};
-use milepost_engine::{Error, Result, Search, State, page_size};
+use milepost_engine::{Error, Result, Search, page_size};
 use milepost_model::definitions::Activity;
 use milepost_model::limits;
+use milepost_model::names::fold_case;
 use milepost_model::value::parse_decimal;
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::Queries;
-use crate::candidates::{Scan, column};
-use crate::runner::explain;
+use crate::candidates::{Picker, Place, Rows, Scan};
 
 /// Beyond this, a scan is slow enough to be worth skipping when an exact key has answered.
 const QUICK_SCAN_INSTANCES: u64 = 500_000;
-/// Further apart than any two times, so that rank decides before age.
-const RANK_STEP: i64 = 1 << 60;
+/// The quick first look goes by the start of a longer text.
+const PATTERN_CHARS: usize = 64;
 
 impl Queries {
     pub async fn find(&self, query: FindQuery) -> Result<Found> {
@@ -40,8 +44,13 @@ impl Queries {
         };
         if !keys_suffice && hits.len() <= limit {
             let filled = activities.iter().filter(|activity| state.instance_count(activity.no) > 0);
-            let scans = filled.map(|activity| scan(&state, activity, text)).collect::<Result<_>>()?;
-            hits = self.engine.search(search, Some(self.candidates(scans, Some(limit + 1)).await?)).await?;
+            let needle = Arc::new(Needle::new(text)?);
+            let scan = |activity: &&Activity| {
+                let picker = Arc::new(Matches { needle: needle.clone(), activity: Activity::clone(activity) });
+                Scan { activity: activity.no, table: state.table(activity.no), picker }
+            };
+            let scans = filled.map(scan).collect();
+            hits = self.engine.search(search, Some(self.candidates(scans, limit + 1).await?)).await?;
         }
         let more = hits.len() > limit;
         hits.truncate(limit);
@@ -51,52 +60,97 @@ impl Queries {
     }
 }
 
-fn scan(state: &State, activity: &Activity, text: &str) -> Result<Scan> {
-    let escaped = text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-    let has_case = text.to_lowercase() != text.to_uppercase();
-    let like =
-        |value: Expr, pattern: String| if has_case { value.ilike(lit(pattern)) } else { value.like(lit(pattern)) };
-    let contains = |value| like(value, format!("%{escaped}%"));
+struct Needle {
+    folded: String,
+    pattern: Regex,
+    /// The text as a plain number, if it is one.
+    number: Option<String>,
+}
 
-    let table = state.table(activity.no);
-    let (mut keys, mut texts, mut numbers) = (vec![column(Part::Id), column(Part::Aliases)], Vec::new(), Vec::new());
-    for own @ Column { part, data_type, .. } in &table.columns {
-        let Part::Item(item) = *part else { continue };
-        match data_type {
-            _ if activity.item(item).label.removed => {}
-            DataType::Utf8View | DataType::Int64 if activity.keys.contains(&item) => {
-                keys.push(cast(column(*part), DataType::Utf8View))
-            }
-            DataType::Utf8View => texts.push(column(*part)),
-            _ => numbers.extend(equals_number(own, text)),
+impl Needle {
+    fn new(text: &str) -> Result<Self> {
+        let start = |text: &str| regex::escape(&text.chars().take(PATTERN_CHARS).collect::<String>());
+        let folded = fold_case(text).into_owned();
+        let pattern = RegexBuilder::new(&format!("{}|{}", start(text), start(&folded))).case_insensitive(true).build();
+        let number = parse_decimal(text).ok().map(|number| number.to_string());
+        Ok(Self { folded, pattern: pattern.map_err(Error::internal)?, number })
+    }
+
+    /// The rows that contain it, each with whether it is the whole value.
+    fn rows_in<'a>(&'a self, texts: &'a StringViewArray) -> impl Iterator<Item = (usize, bool)> {
+        // One pass over the array's memory rules out most arrays. Short values are held in the views themselves.
+        let mut memory = texts.data_buffers().iter().chain([texts.views().inner()]);
+        let rows = if memory.any(|bytes| self.pattern.is_match(bytes)) { 0..texts.len() } else { 0..0 };
+        rows.filter(|row| texts.is_valid(*row) && self.pattern.is_match(texts.value(*row).as_bytes())).filter_map(
+            |row| {
+                let value = fold_case(texts.value(row));
+                value.contains(&self.folded).then(|| (row, value.len() == self.folded.len()))
+            },
+        )
+    }
+
+    /// The rows that equal it as a number.
+    fn rows_equal(&self, numbers: &ArrayRef) -> ScanResult<Vec<usize>> {
+        let wanted = cast(&StringArray::from(vec![self.number.clone()]), numbers.data_type())?;
+        let places =
+            self.number.iter().flat_map(|number| number.split_once('.')).map(|(_, places)| places.len()).sum::<usize>();
+        if matches!(numbers.data_type(), DataType::Decimal128(_, kept) if places > *kept as usize) {
+            return Ok(Vec::new());
+        }
+        let equal = eq(numbers, &Scalar::new(wanted))?;
+        Ok(equal.values().set_indices().filter(|row| equal.is_valid(*row)).collect())
+    }
+}
+
+/// Ranks rows as the engine will rank their instances, the most recent first within a rank.
+struct Matches {
+    needle: Arc<Needle>,
+    activity: Activity,
+}
+
+const WHOLE_VALUE: u8 = 0;
+const IN_KEY: u8 = 1;
+const IN_VALUE: u8 = 2;
+const NO_MATCH: u8 = 3;
+
+impl Matches {
+    fn is_key(&self, part: Part) -> bool {
+        if let Part::Item(item) = part {
+            self.activity.keys.contains(&item)
+        } else {
+            matches!(part, Part::Id | Part::Aliases)
         }
     }
-    let whole_value = any(texts.iter().map(|value| like(value.clone(), escaped.clone())).chain(numbers.clone()));
-    let in_key = any(keys.into_iter().map(contains));
-    let rank = when(whole_value, lit(0i64))
-        .when(in_key.clone(), lit(RANK_STEP))
-        .otherwise(lit(2 * RANK_STEP))
-        .map_err(explain)?;
-    let filter = any([in_key].into_iter().chain(texts.into_iter().map(contains)).chain(numbers));
-    Ok(Scan { activity: activity.no, table, filter, order: rank - cast(column(Part::LastAt), DataType::Int64) })
 }
 
-/// `None` unless the column holds numbers, and `text` is one that it could hold.
-fn equals_number(of: &Column, text: &str) -> Option<Expr> {
-    let number = parse_decimal(text).ok()?;
-    let value = match of.data_type {
-        DataType::Int64 => ScalarValue::Int64(Some(number.to_string().parse().ok()?)),
-        DataType::Float64 => ScalarValue::Float64(text.parse().ok()),
-        DataType::Decimal128(digits, places) => {
-            let scaled = number.mantissa() * 10i128.pow((places as u32).checked_sub(number.scale())?);
-            ScalarValue::Decimal128(Some(scaled), digits, places)
+impl Picker for Matches {
+    fn needs(&self, column: &Column) -> bool {
+        let is_shown =
+            matches!(column.part, Part::Item(item) if column.ever_set && !self.activity.item(item).label.removed);
+        let searchable =
+            column.data_type == DataType::Utf8View || (column.data_type.is_numeric() && self.needle.number.is_some());
+        column.part == Part::Aliases || (is_shown && searchable)
+    }
+
+    fn pick(&self, rows: &Rows<'_>, take: &mut dyn FnMut(usize, Place)) -> ScanResult<()> {
+        let mut ranks = vec![NO_MATCH; rows.len()];
+        for (part, array) in rows.columns().filter(|(part, _)| !matches!(part, Part::FirstAt | Part::LastAt)) {
+            if array.data_type().is_numeric() {
+                self.needle.rows_equal(array)?.into_iter().for_each(|row| ranks[row] = WHOLE_VALUE);
+            }
+            if *array.data_type() == DataType::Utf8View || (array.data_type().is_integer() && self.is_key(part)) {
+                let partial = if self.is_key(part) { IN_KEY } else { IN_VALUE };
+                for (row, whole) in self.needle.rows_in(cast(array, &DataType::Utf8View)?.as_string_view()) {
+                    ranks[row] = ranks[row].min(if whole { WHOLE_VALUE } else { partial });
+                }
+            }
         }
-        _ => return None,
-    };
-    Some(column(of.part).eq(lit(value)))
-}
-
-/// A balanced tree, since an activity can have thousands of items.
-fn any(conditions: impl Iterator<Item = Expr>) -> Expr {
-    conditions.tree_reduce(Expr::or).unwrap_or(lit(false))
+        let last_at = rows.times(Part::LastAt);
+        ranks
+            .into_iter()
+            .enumerate()
+            .filter(|(_, rank)| *rank != NO_MATCH)
+            .for_each(|(row, rank)| take(row, (rank, -last_at[row])));
+        Ok(())
+    }
 }

@@ -7,6 +7,8 @@ mod candidates;
 mod catalog;
 mod export;
 mod find;
+mod growth;
+mod rewrites;
 mod runner;
 mod sql;
 mod statement;
@@ -35,7 +37,7 @@ pub struct Queries {
 }
 
 impl Queries {
-    /// `scratch` is a folder for large sorts. Whatever is in it is deleted.
+    /// `scratch` is a folder for large sorts.
     pub fn new(engine: Arc<Engine>, scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
         Ok(Self { engine, runner: Runner::new(scratch, limits)? })
     }

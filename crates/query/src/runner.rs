@@ -44,8 +44,7 @@ pub(crate) struct Output<T>(mpsc::Sender<T>);
 
 impl Runner {
     pub(crate) fn new(scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
-        std::fs::remove_dir_all(scratch).ok();
-        std::fs::create_dir_all(scratch).with_context(|| format!("cannot create {}", scratch.display()))?;
+        tidy(scratch).with_context(|| format!("cannot prepare {}", scratch.display()))?;
         let disk = DiskManagerBuilder::default()
             .with_mode(DiskManagerMode::Directories(vec![scratch.into()]))
             .with_max_temp_directory_size(SCRATCH_BYTES);
@@ -56,21 +55,20 @@ impl Runner {
         options.catalog.default_catalog = crate::catalog::CATALOG.into();
         // So that `Amount = 19.99` compares exactly.
         options.sql_parser.parse_float_as_decimal = true;
+        // Each round could double a text, and the memory limit would notice only afterwards.
+        options.execution.enable_recursive_ctes = false;
         options.execution.parquet.pushdown_filters = true;
         let session = SessionStateBuilder::new_with_default_features()
             .with_config(config)
             .with_runtime_env(environment.build_arc()?);
+        let mut session = session.build();
+        crate::rewrites::install(&mut session)?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("query")
             .thread_stack_size(STACK_BYTES)
             .enable_time()
             .build()?;
-        Ok(Self {
-            runtime: Some(runtime),
-            session: session.build(),
-            slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)),
-            limits,
-        })
+        Ok(Self { runtime: Some(runtime), session, slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)), limits })
     }
 
     /// Starts `query` on the query threads, with a session of its own.
@@ -103,6 +101,18 @@ impl Runner {
         };
         self.start(sending).await?.next().await?.ok_or_else(|| Error::internal("a query gave no result"))
     }
+}
+
+/// Deletes the folders that DataFusion left in a crash, and nothing else.
+fn tidy(scratch: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(scratch)?;
+    for entry in std::fs::read_dir(scratch)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().strip_prefix("datafusion-").is_some_and(|random| random.len() == 6) {
+            std::fs::remove_dir_all(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 impl Drop for Runner {
@@ -160,6 +170,14 @@ pub(crate) fn explain(error: DataFusionError) -> Error {
             Error::Unavailable(format!("reading rows failed: {root}"))
         }
         DataFusionError::SQL(cause, _) => Error::Invalid(cause.to_string()),
-        root => Error::Invalid(root.message().into_owned()),
+        DataFusionError::NotImplemented(what) if what == "TOP" => {
+            Error::Invalid("write LIMIT at the end instead of TOP".into())
+        }
+        DataFusionError::NotImplemented(what) => Error::Invalid(format!("not supported: {what}")),
+        root @ DataFusionError::SchemaError(..) => Error::Invalid(format!(
+            "{} Double quotes are for names, and single quotes for text.",
+            root.message().replace('\n', " ")
+        )),
+        root => Error::Invalid(root.message().replace(['\n', '\t'], " ")),
     }
 }

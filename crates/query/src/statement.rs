@@ -4,10 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use datafusion::sql::sqlparser::ast::{
-    Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, SelectItem, SetExpr, Statement, Value,
-    visit_expressions,
-};
+use datafusion::sql::sqlparser::ast::{Expr, Ident, SelectItem, SetExpr, Statement, visit_relations};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
@@ -20,8 +17,6 @@ use milepost_model::names::fold_case;
 const MAX_BYTES: usize = 1 << 20;
 /// Bounds how deep a statement's tree can be. Lists of values and columns do not count.
 const MAX_OPERATORS: usize = 2000;
-/// Text that functions make is not counted against the memory limit, so their growth is bounded here.
-const MAX_TEXT_GROWTH: u64 = 10_000;
 
 pub(crate) struct Parsed {
     pub(crate) statement: Statement,
@@ -44,21 +39,22 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
         )));
     }
     let mut as_typed = one_statement(tokens.clone())?;
-    let (mut spellings, mut items) = (HashMap::default(), HashMap::default());
+    let mut spellings = HashMap::default();
     for token in &mut tokens {
         let Token::Word(word) = &mut token.token else { continue };
         let folded = fold_case(&word.value).into_owned();
-        if !spellings.contains_key(&folded) {
-            let named = definitions.in_use().filter(|activity| activity.label.answers_to(&folded));
-            let names = named.flat_map(|activity| activity.items_in_use().map(|(_, item)| item.name()));
-            items.extend(names.map(|name| (fold_case(name).into_owned(), name.to_owned())));
-            spellings.insert(folded.clone(), if folded.starts_with('_') { folded.clone() } else { word.value.clone() });
+        let typed = std::mem::replace(&mut word.value, folded.clone());
+        if !folded.starts_with('_') {
+            spellings.entry(folded).or_insert(typed);
         }
-        word.value = folded;
     }
-    spellings.extend(items);
     let mut statement = one_statement(tokens)?;
-    check_text_growth(&statement)?;
+    _ = visit_relations(&statement, |table| {
+        let activity = table.0.last().and_then(|part| definitions.named(&part.as_ident()?.value).ok());
+        let names = activity.into_iter().flat_map(|activity| activity.items_in_use().map(|(_, item)| item.name()));
+        spellings.extend(names.map(|name| (fold_case(name).into_owned(), name.to_owned())));
+        ControlFlow::<()>::Continue(())
+    });
     name_results(select_items(&mut statement), select_items(&mut as_typed), &mut spellings);
     Ok(Parsed { statement, spellings })
 }
@@ -120,40 +116,4 @@ fn name_results(items: &mut [SelectItem], as_typed: &[SelectItem], spellings: &m
             _ => {}
         }
     }
-}
-
-fn check_text_growth(statement: &Statement) -> Result<()> {
-    let mut growth: u64 = 1;
-    let checked = visit_expressions(statement, |expr| {
-        let Expr::Function(function) = expr else { return ControlFlow::Continue(()) };
-        let literal = |position: usize| match &function.args {
-            FunctionArguments::List(list) => match list.args.get(position)? {
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(value))) => Some(&value.value),
-                _ => None,
-            },
-            _ => None,
-        };
-        let count =
-            if let Some(Value::Number(digits, _)) = literal(1) { digits.parse().unwrap_or(u64::MAX) } else { u64::MAX };
-        let length = |position| {
-            literal(position).and_then(|value| value.clone().into_string()).map_or(1, |text| text.len().max(1) as u64)
-        };
-        let (factor, padding) = match function.name.0.last().and_then(|part| part.as_ident()).map(|name| &*name.value) {
-            Some("repeat") => (count, 0),
-            Some("lpad" | "rpad") => (1, count),
-            Some("replace" | "regexp_replace") => (length(2) / length(1), 0),
-            _ => (1, 0),
-        };
-        growth = growth.saturating_mul(factor.max(1));
-        if growth.max(padding) > MAX_TEXT_GROWTH {
-            ControlFlow::Break(function.name.to_string())
-        } else {
-            ControlFlow::Continue(())
-        }
-    });
-    checked.break_value().map_or(Ok(()), |name| {
-        Err(invalid(format!(
-            "{name} could pass the memory limit; give it a plain number, and grow text at most {MAX_TEXT_GROWTH} times"
-        )))
-    })
 }

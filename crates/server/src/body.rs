@@ -11,14 +11,14 @@ use milepost_engine::Error;
 use milepost_model::limits::REQUEST_BYTES;
 use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::App;
 use crate::problem::{Problem, Result};
 
 const BUDGET_BYTES: usize = 4 * REQUEST_BYTES;
 const WAIT_FOR_BUDGET: Duration = Duration::from_secs(10);
-const WAIT_FOR_DATA: Duration = Duration::from_secs(60);
+const WAIT_FOR_BODY: Duration = Duration::from_secs(300);
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The bytes that all bodies in memory may take together.
@@ -33,8 +33,6 @@ impl Default for Budget {
 impl Budget {
     async fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
         let share = timeout(WAIT_FOR_BUDGET, self.0.clone().acquire_many_owned(bytes as u32)).await;
-        let busy =
-            || Error::Busy("too many large requests are under way, and this one was not taken; send it again".into());
         Ok(share.ok().and_then(std::result::Result::ok).ok_or_else(busy)?)
     }
 }
@@ -51,6 +49,10 @@ impl AsRef<[u8]> for Text {
     }
 }
 
+fn busy() -> Error {
+    Error::Busy("too many large requests are under way, and this one was not taken; send it again".into())
+}
+
 fn too_large() -> Problem {
     Error::TooLarge(format!("a body has at most {} MiB once unpacked; send several requests", REQUEST_BYTES >> 20))
         .into()
@@ -62,24 +64,24 @@ pub(crate) async fn discard(mut frames: BodyDataStream) {
 }
 
 async fn receive(frames: &mut BodyDataStream, budget: &Budget) -> Result<Text> {
-    let declared = axum::body::HttpBody::size_hint(frames).exact().unwrap_or(0);
-    let declared = usize::try_from(declared).ok().filter(|bytes| *bytes <= REQUEST_BYTES).ok_or_else(too_large)?;
-    let (mut share, mut bytes) = (budget.take(declared).await?, Vec::with_capacity(declared));
+    if axum::body::HttpBody::size_hint(frames).lower() > REQUEST_BYTES as u64 {
+        return Err(too_large());
+    }
+    // The budget is taken as bytes come, so that a slow sender holds only what it has sent.
+    let (mut share, mut bytes, deadline) = (budget.take(0).await?, Vec::new(), Instant::now() + WAIT_FOR_BODY);
     let broken =
         |cause: String| Error::Invalid(format!("the body did not arrive whole, and nothing was taken: {cause}"));
-    while let Some(frame) = timeout(WAIT_FOR_DATA, frames.next()).await.map_err(|error| broken(error.to_string()))? {
-        bytes.extend_from_slice(&frame.map_err(|error| broken(error.to_string()))?);
-        if bytes.len() > REQUEST_BYTES {
+    while let Some(frame) = timeout_at(deadline, frames.next()).await.map_err(|error| broken(error.to_string()))? {
+        let frame = frame.map_err(|error| broken(error.to_string()))?;
+        if bytes.len() + frame.len() > REQUEST_BYTES {
             return Err(too_large());
         }
-        if bytes.len() > share.num_permits() {
-            share.merge(budget.take(bytes.len() - share.num_permits()).await?);
-        }
+        share.merge(budget.take(frame.len()).await?);
+        bytes.extend_from_slice(&frame);
     }
     if bytes.starts_with(&GZIP_MAGIC) {
-        share.merge(budget.take(REQUEST_BYTES).await?);
-        bytes = tokio::task::spawn_blocking(move || unpack(&bytes)).await.map_err(Error::internal)??;
-        drop(share.split(share.num_permits() - bytes.len()));
+        (bytes, share) =
+            tokio::task::spawn_blocking(move || unpack(&bytes, share)).await.map_err(Error::internal)??;
     }
     match encoding_rs::Encoding::for_bom(&bytes) {
         Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => drop(bytes.drain(..mark)),
@@ -92,11 +94,16 @@ async fn receive(frames: &mut BodyDataStream, budget: &Budget) -> Result<Text> {
     Ok(Text { bytes, _share: share })
 }
 
-fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = flate2::read::MultiGzDecoder::new(packed).take(REQUEST_BYTES as u64 + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Error::Invalid(format!("the gzipped body is damaged, and nothing was taken: {error}")))?;
-    if bytes.len() > REQUEST_BYTES { Err(too_large()) } else { Ok(bytes) }
+fn unpack(packed: &[u8], mut share: OwnedSemaphorePermit) -> Result<(Vec<u8>, OwnedSemaphorePermit)> {
+    let (mut decoder, mut bytes) = (flate2::read::MultiGzDecoder::new(packed), Vec::new());
+    let damaged = |error| Error::Invalid(format!("the gzipped body is damaged, and nothing was taken: {error}"));
+    while let count @ 1.. = decoder.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(damaged)? {
+        if bytes.len() > REQUEST_BYTES {
+            return Err(too_large());
+        }
+        share.merge(share.semaphore().clone().try_acquire_many_owned(count as u32).map_err(|_| busy())?);
+    }
+    Ok((bytes, share))
 }
 
 impl FromRequest<Arc<App>> for Text {

@@ -7,21 +7,25 @@ use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
 use milepost_store::{Changes, JournalEntry, Shelf, Snapshot};
 
+use super::SMALL_BATCH_BYTES;
 use super::clusters::Work;
 use super::outcome::Outcome;
-use super::settle::settle_all;
+use super::settle::{Records, settle_all};
 use crate::records::{self, EntryHead, Reject};
 use crate::state::{Source, State};
 use crate::{Core, Result};
 
 /// Bounds how many outcomes wait in memory.
 const CLUSTERS_PER_ROUND: usize = 8192;
-const REWORKED_GROUPS_PER_BATCH: usize = 10_000;
+/// A group to rework counts as this much of the journal.
+const REWORKED_GROUP_BYTES: usize = 2048;
 
 pub(super) struct Batch<'a> {
     before: &'a State,
     store: &'a dyn Snapshot,
     core: &'a Core,
+    /// How much of the journal to take. At least one event is.
+    batch_bytes: usize,
     next: State,
     changes: Changes,
     rejects: BTreeMap<u64, Option<Reject>>,
@@ -29,19 +33,31 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn new(core: &'a Core, before: &'a State, store: &'a dyn Snapshot) -> Self {
+    pub(super) fn new(core: &'a Core, before: &'a State, store: &'a dyn Snapshot, batch_bytes: usize) -> Self {
         let (changes, rejects, rows) = Default::default();
-        Self { before, store, core, next: before.clone(), changes, rejects, rows }
+        Self { before, store, core, batch_bytes, next: before.clone(), changes, rejects, rows }
     }
 
-    pub(super) fn fold(mut self, entries: &[JournalEntry]) -> Result<(State, Changes)> {
+    /// Also gives the bytes of the records that it read. It is `TooLarge` if those are too many to hold.
+    pub(super) fn fold(mut self, entries: &[JournalEntry]) -> Result<(State, Changes, usize)> {
+        // A request becomes visible all at once, unless even a small batch has proved too large.
+        let mut room = if self.batch_bytes < SMALL_BATCH_BYTES { self.batch_bytes } else { usize::MAX };
         let mut work = Work::default();
         for entry in entries {
-            self.take_entry(entry, &mut work)?;
+            if room > 0 {
+                self.take_entry(entry, &mut work, &mut room)?;
+            }
         }
-        self.take_rework(&mut work)?;
-        for clusters in work.into_clusters(self.store)?.chunks(CLUSTERS_PER_ROUND) {
-            for (cluster, outcome) in clusters.iter().zip(settle_all(self.core, self.before, self.store, clusters)?) {
+        let limit = if self.batch_bytes > 1 { self.core.settings.batch_record_bytes } else { usize::MAX };
+        let records = Records::up_to(limit);
+        self.take_rework(&mut work, &records)?;
+        let clusters = work.into_clusters(self.store)?;
+        // A smaller batch would read the same records again and again.
+        let records = if clusters.len() > 1 { records } else { Records::up_to(usize::MAX) };
+        for clusters in clusters.chunks(CLUSTERS_PER_ROUND) {
+            for (cluster, outcome) in
+                clusters.iter().zip(settle_all(self.core, self.before, self.store, &records, clusters)?)
+            {
                 self.take_outcome(cluster.activity, outcome);
             }
         }
@@ -53,18 +69,18 @@ impl<'a> Batch<'a> {
                 self.next.progress.rejected + u64::from(reject.is_some()) - u64::from(before.is_some());
             self.changes.records.push((Shelf::Rejects, id, reject.map(|reject| records::encode(&reject))));
         }
-        Ok((self.next, self.changes))
+        Ok((self.next, self.changes, records.bytes_read()))
     }
 
-    fn take_entry<'e>(&mut self, entry: &'e JournalEntry, work: &mut Work<'e>) -> Result<()> {
-        let (head, mut rest) = EntryHead::split(&entry.bytes)?;
-        let next = &mut self.next;
-        next.progress.position = entry.position;
-        next.progress.last_arrival = next.progress.last_arrival.max(head.last_arrival);
-        next.folded.events += head.count;
-        next.folded.bytes += entry.bytes.len() as u64;
-        self.rejects.extend(head.rejects);
+    fn take_entry<'e>(&mut self, entry: &'e JournalEntry, work: &mut Work<'e>, room: &mut usize) -> Result<()> {
+        let (head, events) = EntryHead::split(&entry.bytes)?;
+        let mut rest = &events[self.next.progress.bytes_into_next..];
+        self.next.progress.last_arrival = self.next.progress.last_arrival.max(head.last_arrival);
         while !rest.is_empty() {
+            if *room == 0 {
+                self.next.progress.bytes_into_next = events.len() - rest.len();
+                return Ok(());
+            }
             let (activity, event, after) = records::take_event(rest)?;
             work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
             self.next.edit(activity).stored.note(&event);
@@ -73,18 +89,23 @@ impl<'a> Batch<'a> {
                 source.last_at = source.last_at.max(Some(event.at));
                 source.last_arrival = source.last_arrival.max(event.arrival);
             });
+            *room = room.saturating_sub(rest.len() - after.len());
             rest = after;
         }
+        (self.next.progress.position, self.next.progress.bytes_into_next) = (entry.position, 0);
+        self.next.folded.events += head.count;
+        self.next.folded.bytes += entry.bytes.len() as u64;
+        self.rejects.extend(head.rejects);
         Ok(())
     }
 
-    fn take_rework(&mut self, work: &mut Work<'_>) -> Result<()> {
+    fn take_rework(&mut self, work: &mut Work<'_>, records: &Records) -> Result<()> {
         let mut activities = (0..).map(ActivityNo).zip(&self.before.activities);
         let Some((activity, _)) = activities.find(|(_, state)| !state.rework.is_done()) else { return Ok(()) };
         let rework = &mut self.next.edit(activity).rework;
-        let mut numbers: Vec<u64> = rework.range.by_ref().take(REWORKED_GROUPS_PER_BATCH).collect();
-        numbers.extend(std::mem::take(&mut rework.again));
-        for record in self.store.get(Shelf::Groups, &numbers)?.iter().flatten() {
+        let pending = rework.range.by_ref().chain(std::iter::from_fn(|| rework.again.pop_first()));
+        let numbers: Vec<u64> = pending.take(self.batch_bytes.div_ceil(REWORKED_GROUP_BYTES)).collect();
+        for record in records.read(self.store, &numbers)?.iter().flatten() {
             work.add(activity, None, records::decode_group(record)?.1.ids());
         }
         Ok(())
@@ -117,7 +138,10 @@ impl<'a> Batch<'a> {
             self.changes.records.push((Shelf::Groups, number, None));
             self.rows.push((number, Arc::default()));
         }
-        self.rejects.extend(outcome.set_aside.into_iter().map(|(id, reject)| (id, Some(reject))));
+        for (id, reject, name) in outcome.set_aside {
+            self.rejects.insert(id, Some(reject));
+            self.count(&name, |source| source.events -= 1);
+        }
         self.changes.mentions.extend(outcome.mentions);
         self.changes.unsealed.extend(outcome.unsealed);
         self.changes.sealed.extend(outcome.sealed);

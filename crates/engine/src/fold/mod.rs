@@ -9,23 +9,21 @@ mod outcome;
 mod settle;
 
 use self::batch::Batch;
-use crate::{Core, Result};
+use crate::{Core, Error, Result};
 
 pub(crate) const JOB: &str = "folding events";
 
-const MIN_BATCH_BYTES: usize = 1 << 20;
+const SMALL_BATCH_BYTES: usize = 1 << 20;
 const MAX_BATCH_BYTES: usize = 24 << 20;
-/// What one batch should hold in memory for its commit.
-const TARGET_OUTPUT_BYTES: usize = 64 << 20;
 
-/// How much of the journal a batch may take. Small events can rewrite large records, so it follows the output.
+/// How much of the journal a batch may take. Small events can touch large records, so it is found by trying.
 pub(crate) struct Pace {
     batch_bytes: usize,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { batch_bytes: MIN_BATCH_BYTES }
+        Self { batch_bytes: SMALL_BATCH_BYTES }
     }
 }
 
@@ -38,14 +36,21 @@ impl Core {
         if entries.is_empty() && !state.reworking() {
             return Ok(false);
         }
-        let (next, changes) = Batch::new(self, &state, &*self.store.snapshot()?).fold(&entries)?;
-
-        let input_bytes: usize = entries.iter().map(|entry| entry.bytes.len()).sum();
-        let output_bytes: usize = changes.records.iter().flat_map(|(.., record)| record).map(Vec::len).sum();
-        let fitting = (input_bytes as f64 * TARGET_OUTPUT_BYTES as f64 / output_bytes.max(1) as f64) as usize;
-        pace.batch_bytes = fitting.min(pace.batch_bytes * 2).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
+        let folded = Batch::new(self, &state, &*self.store.snapshot()?, pace.batch_bytes).fold(&entries);
+        let taken_bytes = pace.batch_bytes.min(entries.iter().map(|entry| entry.bytes.len()).sum());
         drop(entries);
-        self.commit(next, changes)?;
+        match folded {
+            Err(Error::TooLarge(_)) => {
+                pace.batch_bytes = (if state.reworking() { pace.batch_bytes } else { taken_bytes } / 4).max(1)
+            }
+            Err(error) => return Err(error),
+            Ok((next, changes, record_bytes)) => {
+                if record_bytes < self.settings.batch_record_bytes / 2 {
+                    pace.batch_bytes = (pace.batch_bytes * 2).min(MAX_BATCH_BYTES);
+                }
+                self.commit(next, changes)?;
+            }
+        }
         // A deployment or the segment writer may be waiting, and this thread would take the lock straight back.
         parking_lot::MutexGuard::unlock_fair(pace);
         Ok(true)

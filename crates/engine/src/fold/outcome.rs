@@ -34,7 +34,8 @@ pub(super) struct Outcome {
     /// The sources of the events that were not new.
     pub(super) resends: Vec<String>,
     pub(super) corrections: Vec<String>,
-    pub(super) set_aside: Vec<(u64, Reject)>,
+    /// Each with its source.
+    pub(super) set_aside: Vec<(u64, Reject, String)>,
 }
 
 pub(super) struct Folded {
@@ -87,15 +88,16 @@ impl Rules<'_> {
             records::unseal(&mut all, &history)?;
         }
 
-        let incoming = events.iter().map(|bytes| Ok(records::take_event(bytes)?.1)).collect::<Result<Vec<_>>>()?;
+        let mut incoming = events.iter().map(|bytes| Ok(records::take_event(bytes)?.1)).collect::<Result<Vec<_>>>()?;
+        all.date_table_rows(&mut incoming, self.activity);
         let sealed_twins = self.sealed_twins(&all, &incoming)?;
         let known = all.events.len();
         let resends = all.add(incoming, &records::decode_sealed(&sealed_twins)?, self.activity);
         let source = |event: &Event<'_>| Cow::into_owned(event.source.clone());
-        if all.events.len() == known && !self.reworking {
-            return Ok(Outcome { resends: resends.iter().map(source).collect(), ..Outcome::default() });
-        }
         outcome.resends = resends.iter().map(source).collect();
+        if all.events.len() == known && !self.reworking {
+            return Ok(Outcome { resends: outcome.resends, ..Outcome::default() });
+        }
         outcome.corrections = all.events[known..].iter().filter(|event| event.correction).map(source).collect();
         for event in &all.events[if self.reworking { 0 } else { known }..] {
             outcome.mentions.extend(mentions(event, self.activity));

@@ -1,6 +1,7 @@
 //! Gets an outcome for every cluster: on several threads, and in spite of an event that cannot be folded.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use milepost_store::{Shelf, Snapshot};
 
@@ -15,19 +16,50 @@ const MIN_CLUSTERS_PER_THREAD: usize = 512;
 
 static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(4));
 
+/// Reads groups' records for one batch, which will hold about as many bytes again until its commit.
+pub(super) struct Records {
+    bytes_read: AtomicUsize,
+    limit: usize,
+}
+
+impl Records {
+    pub(super) fn up_to(limit: usize) -> Self {
+        Self { bytes_read: 0.into(), limit }
+    }
+
+    pub(super) fn bytes_read(&self) -> usize {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn read(&self, store: &dyn Snapshot, numbers: &[u64]) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut found = Vec::with_capacity(numbers.len());
+        for numbers in numbers.chunks(records::GROUPS_PER_READ) {
+            let records = store.get(Shelf::Groups, numbers)?;
+            let bytes: usize = records.iter().flatten().map(Vec::len).sum();
+            if self.bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > self.limit {
+                return Err(Error::TooLarge("the batch touches too much".into()));
+            }
+            found.extend(records);
+        }
+        Ok(found)
+    }
+}
+
 /// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
 pub(super) fn settle_all(
     core: &Core,
     state: &State,
     store: &dyn Snapshot,
+    records: &Records,
     clusters: &[Cluster<'_>],
 ) -> Result<Vec<Outcome>> {
     let mut shares = clusters.chunks(clusters.len().div_ceil(*THREADS).max(MIN_CLUSTERS_PER_THREAD));
     let own = shares.next().unwrap_or_default();
     std::thread::scope(|scope| {
-        let helpers: Vec<_> =
-            shares.map(|share| scope.spawn(|| settle_share(core, state, &*core.store.snapshot()?, share))).collect();
-        let mut outcomes = settle_share(core, state, store, own)?;
+        let helpers: Vec<_> = shares
+            .map(|share| scope.spawn(|| settle_share(core, state, &*core.store.snapshot()?, records, share)))
+            .collect();
+        let mut outcomes = settle_share(core, state, store, records, own)?;
         for helper in helpers {
             outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
         }
@@ -35,9 +67,15 @@ pub(super) fn settle_all(
     })
 }
 
-fn settle_share(core: &Core, state: &State, store: &dyn Snapshot, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+fn settle_share(
+    core: &Core,
+    state: &State,
+    store: &dyn Snapshot,
+    records: &Records,
+    clusters: &[Cluster<'_>],
+) -> Result<Vec<Outcome>> {
     let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
-    let mut found = store.get(Shelf::Groups, &numbers)?.into_iter();
+    let mut found = records.read(store, &numbers)?.into_iter();
     let settle_one = |cluster: &Cluster<'_>| {
         let stored = cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
         let rules = Rules {
@@ -51,30 +89,41 @@ fn settle_share(core: &Core, state: &State, store: &dyn Snapshot, clusters: &[Cl
     clusters.iter().map(settle_one).collect()
 }
 
-/// If an event is what fails, the events before it are folded. It and the cluster's later events are set aside.
+/// If an event is what fails, it is set aside, and so are the cluster's later events that could fail with it.
 fn settle(rules: &Rules<'_>, state: &State, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
-    let attempt = |count: usize| match contain(|| rules.work_out(stored, &events[..count])) {
+    let attempt = |events: &[&[u8]]| match contain(|| rules.work_out(stored, events)) {
         Err(error @ Error::Unavailable(_)) => Err(error),
         attempt => Ok(attempt),
     };
     let (mut good, mut bad) = (0, events.len());
-    let mut cause = match attempt(bad)? {
+    let mut cause = match attempt(events)? {
         Ok(outcome) => return Ok(outcome),
         Err(cause) => cause,
     };
     while good + 1 < bad {
         let middle = good.midpoint(bad);
-        match attempt(middle)? {
+        match attempt(&events[..middle])? {
             Ok(_) => good = middle,
             Err(error) => (bad, cause) = (middle, error),
         }
     }
-    let mut outcome = attempt(good)??;
-    for bytes in &events[good..] {
+    // Events that link nothing cannot add to what is wrong, unless that is a bug.
+    let links_nothing =
+        |bytes: &&[u8]| records::take_event(bytes).is_ok_and(|(_, event, _)| event.continues.is_empty());
+    let (harmless, linking): (Vec<&[u8]>, Vec<&[u8]>) = events[bad..].iter().copied().partition(links_nothing);
+    let (mut outcome, set_aside) = match attempt(&[&events[..good], &harmless].concat())? {
+        Ok(outcome) => (outcome, [&events[good..bad], &linking].concat()),
+        Err(_) => (attempt(&events[..good])?.map_err(Error::internal)?, events[good..].to_vec()),
+    };
+    for bytes in set_aside {
         let (_, event, _) = records::take_event(bytes)?;
         let text =
             serde_json::to_string(&wire::sent(&event, rules.activity, state.definitions())).map_err(Error::internal)?;
-        outcome.set_aside.push((event.arrival.0 as u64, Reject { text, error: format!("set aside: {cause}") }));
+        outcome.set_aside.push((
+            event.arrival.0 as u64,
+            Reject { text, error: format!("set aside: {cause}") },
+            event.source.into(),
+        ));
     }
     Ok(outcome)
 }

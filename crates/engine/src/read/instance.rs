@@ -31,7 +31,11 @@ impl Engine {
             let fetched = Fetched::by_ids(&reader, std::iter::once(&*id), true)?;
             let stories = fetched.open()?;
             let story = stories.locate(activity.no, &id, at).ok_or_else(|| {
-                Error::NotFound(format!("{} has no instance with the ID or token {}", activity.name(), quote(&id)))
+                Error::NotFound(format!(
+                    "{} has no instance with the ID or token {}; `find` also matches parts and other values",
+                    activity.name(),
+                    quote(&id)
+                ))
             })?;
             let mut related = related(&reader, &story, related_limit)?;
             let others = stories

@@ -10,8 +10,10 @@ use milepost_model::value::Value;
 
 use crate::wire;
 
-/// Words name this many IDs and conflicts, and count the rest.
+/// Words name this many IDs, and count the rest.
 const LISTED: usize = 20;
+/// One token that every sender names makes a conflict for each of them.
+const LISTED_CONFLICTS: usize = 100;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Story<'a> {
@@ -90,7 +92,13 @@ impl<'a> Story<'a> {
             last_milestone: self.milestones().pop(),
             waiting_for,
             lacks,
-            conflicts: self.instance.conflicts.iter().map(|conflict| self.explain(conflict)).collect(),
+            conflicts: self
+                .instance
+                .conflicts
+                .iter()
+                .take(LISTED_CONFLICTS)
+                .map(|conflict| self.explain(conflict))
+                .collect(),
         }
     }
 

@@ -35,7 +35,7 @@ pub struct Column {
     pub part: Part,
     pub data_type: DataType,
     /// Files leave out an item that has never had a value, so its type can change freely.
-    pub(super) ever_set: bool,
+    pub ever_set: bool,
 }
 
 impl Part {

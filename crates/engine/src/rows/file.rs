@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,6 +14,7 @@ use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::WriterProperties;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::columns::{Column, Part, batch_of};
 use crate::numbers::{GROUPS_PER_SEGMENT, activity_of, group_numbers};
@@ -27,6 +29,7 @@ const DICTIONARY_BYTES: usize = 64 << 10;
 pub(crate) struct FileRecord {
     generation: i64,
     bytes: u64,
+    checksum: u64,
 }
 
 pub struct SegmentFile {
@@ -34,6 +37,8 @@ pub struct SegmentFile {
     pub(super) record: FileRecord,
     /// The file is deleted when its last reader lets go.
     obsolete: AtomicBool,
+    /// Its checksum was compared since the engine started.
+    checked: AtomicBool,
 }
 
 impl SegmentFile {
@@ -41,7 +46,7 @@ impl SegmentFile {
         let activity = activity_of(first_group);
         let segment = (first_group - group_numbers(activity).start) / GROUPS_PER_SEGMENT;
         let path = folder.join(format!("{}-{segment}-{}.parquet", activity.0, record.generation));
-        Self { path, record, obsolete: false.into() }
+        Self { path, record, obsolete: false.into(), checked: false.into() }
     }
 
     pub fn path(&self) -> &Path {
@@ -60,12 +65,30 @@ impl SegmentFile {
         Error::Unavailable(format!("{}: {cause}", self.path.display()))
     }
 
-    /// Fails for a file that is missing, cut short or without a sound footer.
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.path.metadata().map_err(|error| self.failed(error))?.len() != self.record.bytes {
-            return Err(self.failed("its size has changed"));
+    /// Quick enough for every file at start-up.
+    pub(crate) fn has_its_size(&self) -> bool {
+        self.path.metadata().is_ok_and(|file| file.len() == self.record.bytes)
+    }
+
+    pub(super) fn was_checked(&self) -> bool {
+        self.checked.load(Ordering::SeqCst)
+    }
+
+    /// Reads the whole file.
+    pub(super) fn is_intact(&self) -> bool {
+        let intact = self.checksum().is_ok_and(|checksum| checksum == self.record.checksum);
+        self.checked.store(intact, Ordering::SeqCst);
+        intact
+    }
+
+    fn checksum(&self) -> std::io::Result<u64> {
+        let (mut file, mut hasher) = (BufReader::with_capacity(1 << 20, File::open(&self.path)?), Xxh3Default::new());
+        while let bytes @ [_, ..] = file.fill_buf()? {
+            let count = bytes.len();
+            hasher.update(bytes);
+            file.consume(count);
         }
-        self.read(&[], None).map(drop)
+        Ok(hasher.digest())
     }
 
     /// Reads rows as `columns` are defined now, whatever they were when the file was written.
@@ -103,7 +126,7 @@ impl SegmentFile {
         columns: &[Column],
         batches: impl Iterator<Item = Result<RecordBatch>>,
     ) -> Result<Self> {
-        let mut written = Self::at(folder, first_group, FileRecord { generation, bytes: 0 });
+        let mut written = Self::at(folder, first_group, FileRecord { generation, bytes: 0, checksum: 0 });
         let file = File::create_new(&written.path).map_err(|error| written.failed(error))?;
         written.set_obsolete(true);
         let mut writer = ArrowWriter::try_new(&file, Column::schema(columns), Some(properties(columns)))
@@ -120,6 +143,8 @@ impl SegmentFile {
             file.metadata()
         };
         written.record.bytes = sync().map_err(|error| written.failed(error))?.len();
+        written.record.checksum = written.checksum().map_err(|error| written.failed(error))?;
+        written.checked = true.into();
         Ok(written)
     }
 }
@@ -154,7 +179,9 @@ impl Drop for SegmentFile {
 pub(crate) fn remove_strays(folder: &Path, current: &HashSet<PathBuf>) -> std::io::Result<()> {
     for entry in std::fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "parquet") && !current.contains(&path) {
+        let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".parquet")).unwrap_or_default();
+        let is_ours = stem.split('-').count() == 3 && stem.split('-').all(|number| number.parse::<u64>().is_ok());
+        if is_ours && !current.contains(&path) {
             std::fs::remove_file(path)?;
         }
     }

@@ -24,7 +24,7 @@ pub use self::columns::{Column, Part};
 pub use self::file::SegmentFile;
 pub(crate) use self::file::remove_strays;
 pub use self::page::Page;
-pub(crate) use self::row::{SEPARATOR, encode};
+pub(crate) use self::row::{SEPARATOR, encode, work_out};
 pub(crate) use self::writer::JOB;
 use crate::numbers::{GROUPS_PER_PAGE, GROUPS_PER_SEGMENT, group_numbers};
 use crate::{Result, records};

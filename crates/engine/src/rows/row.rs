@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use milepost_model::correlation::{Correlation, Group, Status};
-use milepost_model::definitions::{Activity, ItemNo};
+use milepost_model::definitions::{Activity, Definitions, ItemNo};
 use milepost_model::time::Time;
 use milepost_model::value::Value;
+use milepost_store::{Shelf, Snapshot};
 use serde::{Deserialize, Serialize};
 
-use crate::numbers::sorted_set;
+use crate::numbers::{activity_of, sorted_set};
 use crate::{Result, records};
 
 /// Stands between texts that are searched as one.
@@ -54,6 +55,23 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
         bytes = records::encode_onto(bytes, &row);
     }
     bytes.into()
+}
+
+/// The rows of stored groups. A number with no group gets no bytes.
+pub(crate) fn work_out(
+    store: &dyn Snapshot,
+    definitions: &Definitions,
+    numbers: &[u64],
+) -> Result<Vec<(u64, Arc<[u8]>)>> {
+    let mut rows = Vec::with_capacity(numbers.len());
+    for numbers in numbers.chunks(records::GROUPS_PER_READ) {
+        for (number, record) in numbers.iter().zip(store.get(Shelf::Groups, numbers)?) {
+            let activity = definitions.activity(activity_of(*number));
+            let group = record.as_deref().map(records::decode_group).transpose()?.unwrap_or_default().1;
+            rows.push((*number, encode(&group, &Correlation::of(&group, activity), activity)));
+        }
+    }
+    Ok(rows)
 }
 
 pub(super) fn decode<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Row<'a>)) -> Result<()> {

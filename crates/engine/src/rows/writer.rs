@@ -1,4 +1,4 @@
-//! Decides which segment to write next, and writes it.
+//! Decides which segment to write next, writes it, and replaces damaged files.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use milepost_store::Changes;
 
 use super::columns::batch_of;
-use super::{Rows, Segment, SegmentFile};
-use crate::numbers::activity_of;
+use super::{Rows, Segment, SegmentFile, row};
+use crate::numbers::{GROUPS_PER_SEGMENT, activity_of};
 use crate::state::State;
 use crate::{Core, Result};
 
@@ -34,13 +34,40 @@ impl Rows {
 }
 
 impl Core {
-    /// Returns false if no segment was due.
-    pub(crate) fn write_due_segment(&self) -> Result<bool> {
-        let due = self.state().rows.due(self.settings.changed_rows_bytes, Instant::now());
-        due.map_or(Ok(false), |first| self.write_segment(first).map(|()| true))
+    /// Writes a segment that is due, or else checks a file from before the start. Returns false if there is neither.
+    pub(crate) fn tend_segments(&self) -> Result<bool> {
+        let rows = self.state().rows.clone();
+        let unchecked = || rows.0.iter().find(|(_, segment)| segment.file().is_some_and(|file| !file.was_checked()));
+        let due = rows.due(self.settings.changed_rows_bytes, Instant::now());
+        let Some(first) = due.or_else(|| Some(*unchecked()?.0)) else { return Ok(false) };
+        let file = rows.0[&first].file.clone();
+        drop(rows);
+        match file {
+            Some(file) if !file.is_intact() => self.rebuild_segment(first)?,
+            _ if due.is_some() => self.write_segment(first)?,
+            _ => {}
+        }
+        Ok(true)
     }
 
-    pub(crate) fn write_segment(&self, first: u64) -> Result<()> {
+    /// Replaces a damaged file with one made from the store.
+    pub(crate) fn rebuild_segment(&self, first: u64) -> Result<()> {
+        let committing = self.committing.lock();
+        let mut next = State::clone(&self.state());
+        let damaged = next.rows.0.remove(&first).and_then(|segment| segment.file.clone());
+        let numbers: Vec<u64> =
+            (first..next.of(activity_of(first)).next_group.min(first + GROUPS_PER_SEGMENT)).collect();
+        next.rows.change(row::work_out(&*self.store.snapshot()?, next.parser.definitions(), &numbers)?);
+        self.commit(next, Changes::default())?;
+        drop(committing);
+        if let Some(file) = damaged {
+            tracing::warn!(file = %file.path().display(), "rebuilding a missing or damaged segment from the store");
+            file.set_obsolete(true);
+        }
+        self.write_segment(first)
+    }
+
+    fn write_segment(&self, first: u64) -> Result<()> {
         let state = self.state();
         let Some(segment) = state.rows.0.get(&first).cloned() else { return Ok(()) };
         let mut columns = state.table(activity_of(first)).columns;

@@ -40,9 +40,9 @@ impl Layout {
                 rows,
             ))
         });
-        let (_, separator, header, mut rows) = readings.max_by_key(|(score, ..)| *score).context(
-            "no header row with at least two columns was found; name the --separator, or the header's line with --header-line",
-        )?;
+        let (_, separator, header, mut rows) = readings
+            .max_by_key(|(score, ..)| *score)
+            .context("no row of column names was found; add one, or name the --separator and the --header-line")?;
         let below = rows.split_off(header + 1);
         let names = (0..width(&rows[header])).map(|column| rows[header].cell(column).unwrap_or_default().into());
         Ok((Self { separator, header_line: rows[header].line, names: names.collect() }, below))

@@ -1,38 +1,32 @@
 //! CSV as spreadsheets and ERPs write it: any separator, with titles above the data and totals below.
 
+mod clocks;
 mod layout;
+mod remarks;
 mod roles;
 mod rows;
 
 use anyhow::{Result, bail, ensure};
-use milepost_model::names::quote;
+use milepost_model::names::same_name;
 
+use self::clocks::Clocks;
 use self::layout::Layout;
+use self::remarks::{Remarks, is_decoration};
 use self::rows::{Rows, STRAY_QUOTE};
 use crate::record::{Column, Pass, Record, Roles, Source, Visit};
 use crate::spelling::{Extras, SpelledTime};
-use crate::{Input, Options};
+use crate::{DecimalMark, Input, Options};
 
 const SAMPLE_BYTES: u64 = 1 << 20;
-const LISTED_SKIPS: usize = 5;
-const TOTAL_WORDS: [&str; 11] = [
-    "total",
-    "totals",
-    "subtotal",
-    "grand total",
-    "sum",
-    "summe",
-    "gesamt",
-    "gesamtsumme",
-    "gesamtergebnis",
-    "totaal",
-    "totale",
-];
 
 pub(crate) struct Csv {
     input: Input,
     layout: Layout,
+    clocks: Clocks,
+    /// The header's, less those of joined times of day.
+    names: Vec<String>,
     roles: Roles,
+    notes: Vec<String>,
 }
 
 fn is_time(cell: &str) -> bool {
@@ -41,12 +35,21 @@ fn is_time(cell: &str) -> bool {
 
 impl Csv {
     pub(crate) fn open(mut input: Input, options: &Options) -> Result<Self> {
-        if input.encoding.is_none() {
-            input.guess_encoding()?;
-        }
+        let mut notes = Vec::from_iter(if input.encoding.is_none() { input.guess_encoding()? } else { None });
         let (layout, mut sample) = Layout::find(&String::from_utf8_lossy(&input.head(SAMPLE_BYTES)?), options)?;
-        sample.retain(|record| !layout.is_decoration(record));
-        Ok(Self { roles: roles::find(&layout.names, &sample, options)?, input, layout })
+        sample.retain(|record| !is_decoration(record, &layout.names));
+        let is_column = |name: &&str| roles::column_named(&layout.names, name).is_ok();
+        let given_pair = options.time.as_deref().filter(|time| !is_column(time)).and_then(|time| time.split_once('+'));
+        let clocks = Clocks::find(&layout.names, &sample, given_pair)?;
+        let (mut names, mut options) = (layout.names.clone(), options.clone());
+        options.time = given_pair.map(|(day, _)| day.into()).or(options.time);
+        for (day, clock) in &clocks.0 {
+            let clock = std::mem::take(&mut names[*clock]);
+            notes.push(format!("column {clock:?} gives the time of day for column {:?}", names[*day]));
+            options.time = options.time.map(|time| if same_name(&time, &clock) { names[*day].clone() } else { time });
+        }
+        sample.iter_mut().for_each(|record| clocks.join(record, &mut Record::default()));
+        Ok(Self { roles: roles::find(&names, &sample, &options)?, input, layout, clocks, names, notes })
     }
 
     /// A stray quote makes the parser swallow the rows after it without complaint.
@@ -67,20 +70,6 @@ impl Csv {
     }
 }
 
-impl Layout {
-    /// A title, a total or a ruler: a row that tells of no instance.
-    fn is_decoration(&self, record: &Record) -> bool {
-        let cells = || record.cells().map(|(_, cell)| cell);
-        let first = cells().next().unwrap_or_default();
-        let label = first.trim_end_matches([':', ' ']);
-        let decorates = TOTAL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(label))
-            || (cells().nth(1).is_none() && first.contains([' ', '`']))
-            || cells().all(|cell| cell.bytes().all(|byte| b"-=".contains(&byte)))
-            || record.cells().all(|(column, cell)| self.names.get(column).is_some_and(|name| name == cell));
-        decorates && !cells().any(is_time)
-    }
-}
-
 impl Source for Csv {
     fn describe(&self) -> String {
         let separator = match self.layout.separator {
@@ -98,35 +87,28 @@ impl Source for Csv {
     }
 
     fn known_columns(&self) -> Vec<Column> {
-        self.layout.names.iter().map(|name| Column { name: name.clone(), declared: None }).collect()
+        self.names.iter().map(|name| Column { name: name.clone(), declared: None }).collect()
     }
 
-    fn uses_decimal_point(&self) -> bool {
-        self.layout.separator == b','
+    fn likely_decimal_mark(&self) -> Option<DecimalMark> {
+        match self.layout.separator {
+            b',' => Some(DecimalMark::Point),
+            b';' => Some(DecimalMark::Comma),
+            _ => None,
+        }
     }
 
     fn read(&self, visit: Visit<'_>) -> Result<Pass> {
-        let (mut rows, mut record) = (Rows::new(self.input.text()?, self.layout.separator), Record::default());
-        let (mut skipped, mut notes) = (0, Vec::new());
+        let mut rows = Rows::new(self.input.text()?, self.layout.separator);
+        let (mut record, mut spare, mut remarks) = (Record::default(), Record::default(), Remarks::default());
         while rows.read(&mut record)? {
-            if record.line <= self.layout.header_line || record.cells().next().is_none() {
-                continue;
-            }
-            let is_remark = record.cell(self.roles.case).is_none() && !record.cells().any(|(_, cell)| is_time(cell));
-            if is_remark || self.layout.is_decoration(&record) {
-                skipped += 1;
-                let text = itertools::join(record.cells().map(|(_, cell)| cell), " ");
-                notes.extend(
-                    (skipped <= LISTED_SKIPS).then(|| {
-                        format!("left out line {}, which has no ID or no time: {}", record.line, quote(&text))
-                    }),
-                );
-            } else {
+            let is_below_header = record.line > self.layout.header_line && record.cells().next().is_some();
+            if is_below_header && !remarks.leaves_out(&record, &self.layout.names, self.roles.case) {
                 self.check_shape(&record)?;
+                self.clocks.join(&mut record, &mut spare);
                 visit(&record)?;
             }
         }
-        notes.extend((skipped > LISTED_SKIPS).then(|| format!("left out {} more such lines", skipped - LISTED_SKIPS)));
-        Ok(Pass { columns: self.known_columns(), notes })
+        Ok(Pass { columns: self.known_columns(), notes: [self.notes.clone(), remarks.into_notes()].concat() })
     }
 }

@@ -63,8 +63,11 @@ impl Plan {
                 SpelledNumber::parse(cell).and_then(|mut number| number.readings[mark as usize].take()).map(Read::Plain)
             }
             Reading::Time(order, extras) => {
-                let spelled = SpelledTime::parse(cell, extras)
-                    .and_then(|time| Some((time.readings[order as usize]?, time.offset)));
+                let spelled = SpelledTime::parse(cell, extras);
+                if spelled.as_ref().is_some_and(SpelledTime::is_placeholder) {
+                    return Ok(None);
+                }
+                let spelled = spelled.and_then(|time| Some((time.readings[order as usize]?, time.offset)));
                 let time = spelled.map(|(local, offset)| match offset {
                     Some(offset) => Time::at_offset(local, offset),
                     None => Time::in_zone(local, &self.zone, self.clock_change),
@@ -102,8 +105,7 @@ impl<'a> Converter<'a> {
         Ok(&self.json)
     }
 
-    /// A table's row is dated by its earliest milestone, which a later export is least likely to change. The
-    /// later row is then a correction of this one, and its values win.
+    /// A table's row is dated by its earliest milestone, which a later export is least likely to change.
     fn write_event(&mut self, record: &Record) -> Result<()> {
         let (plan, json) = (self.plan, &mut self.json);
         let (case, changed) = (record.cell(plan.roles.case).unwrap_or_default(), "the file changed while it was read");
@@ -142,7 +144,10 @@ impl<'a> Converter<'a> {
             serde_json::to_writer(&mut *json, text)?;
         }
         let at = at.unwrap_or(UNDATED);
-        let (seq, occurrence) = self.ties.count(case, at, step.map_or(0, |step| step.number), plan.grouped);
+        let (seq, occurrence) = match step {
+            Some(step) => self.ties.count(case, at, step.number, plan.grouped),
+            None => self.ties.count(case, UNDATED, 0, plan.grouped),
+        };
         Ok(write!(
             json,
             r#","at":"{at}","seq":{seq},"occurrence":{occurrence},"underway":true,"end":{ends},"source":"import"}}"#

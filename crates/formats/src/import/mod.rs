@@ -18,7 +18,7 @@ use crate::csv::Csv;
 use crate::input::refuse_other_formats;
 use crate::record::Source;
 use crate::xes::Xes;
-use crate::{DateOrder, DecimalMark, Input};
+use crate::{DateOrder, DecimalMark, Input, TimeCount};
 
 #[derive(Clone, Debug, Default)]
 pub enum Ending {
@@ -46,7 +46,7 @@ pub struct Options {
     pub zone: Option<String>,
     pub clock_change: Option<ClockChange>,
     pub dates: Option<DateOrder>,
-    pub serial_dates: bool,
+    pub time_count: Option<TimeCount>,
     pub decimal: Option<DecimalMark>,
     pub separator: Option<u8>,
     pub header_line: Option<u64>,
@@ -83,6 +83,8 @@ pub struct ColumnReport {
 pub struct Import {
     source: Box<dyn Source>,
     plan: Plan,
+    /// A new activity keeps the zone, so that later exports are read alike without being told.
+    new_zone: Option<String>,
     pub report: Report,
 }
 
@@ -100,7 +102,8 @@ impl Import {
         // Whether a clock change makes some local time ambiguous shows only when every one is converted.
         let needs_trial = survey.has_local_times() && zone.as_ref().is_some_and(|zone| zone.to_fixed_offset().is_err());
         let (plan, report) = Plan::make(&*source, survey, options, zone.unwrap_or(TimeZone::UTC))?;
-        let import = Self { source, plan, report };
+        let import =
+            Self { source, plan, new_zone: options.zone.clone().filter(|_| options.existing.is_empty()), report };
         if needs_trial {
             import.convert(&mut |_, _| Ok(()))?;
         }
@@ -110,7 +113,7 @@ impl Import {
     /// A TOML file that defines the activity, or adds what it lacks.
     pub fn definitions(&self) -> String {
         let items = self.plan.definitions.iter().map(|(name, kind)| Item::new(name, *kind)).collect();
-        to_toml([&Activity { items, ..Activity::new(ActivityNo(0), &self.plan.activity) }])
+        to_toml([&Activity { items, zone: self.new_zone.clone(), ..Activity::new(ActivityNo(0), &self.plan.activity) }])
     }
 
     /// Gives each row's line and its event as JSON, in file order.

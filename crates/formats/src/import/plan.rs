@@ -7,13 +7,14 @@ use jiff::tz::TimeZone;
 use milepost_model::limits;
 use milepost_model::names::{check_name, fold_case, quote, same_name, suggest};
 use milepost_model::time::ClockChange;
-use milepost_model::value::ItemType;
+use milepost_model::value::{ItemType, parse_decimal};
 
 use super::convert::Reading;
 use super::profile::{Conventions, Profile};
 use super::survey::Survey;
 use super::{ColumnReport, Ending, Options, Report};
 use crate::record::{Column, Roles, Source};
+use crate::spelling::bare;
 
 pub(super) struct Plan {
     pub(super) activity: String,
@@ -60,7 +61,7 @@ impl Plan {
         options: &Options,
         zone: TimeZone,
     ) -> Result<(Self, Report)> {
-        let conventions = Conventions::of(survey.profiles.iter(), options, source.uses_decimal_point());
+        let conventions = Conventions::of(survey.profiles.iter(), options, source.likely_decimal_mark());
         let mut planner = Planner {
             options,
             conventions,
@@ -82,7 +83,9 @@ impl Plan {
             "no column holds dates; name the milestone columns with --milestones, and add --dates serial if they hold a spreadsheet's serial numbers"
         );
         if let Ending::At(ends) = &options.ending {
-            let known = || step_names.iter().map(String::as_str).chain(options.existing.iter().map(|item| item.name()));
+            let known = || {
+                step_names.iter().map(String::as_str).chain(options.existing.iter().map(|item| item.name())).unique()
+            };
             let in_header = |end: &str| is_table && survey.columns.iter().any(|column| same_name(&column.name, end));
             for end in ends.iter().filter(|end| !in_header(end)) {
                 ensure!(
@@ -127,6 +130,10 @@ impl Plan {
             let read = target
                 .and_then(|target| self.read(target.reading, &written).ok()?)
                 .map_or(written.clone(), |read| read.to_string());
+            // 1.000 would look like a thousand to those who wrote 1,000.
+            let is_number =
+                target.is_some_and(|target| matches!(target.reading, Reading::Number(..))) && read != written;
+            let read = parse_decimal(&read).ok().filter(|_| is_number).map_or(read, |number| number.to_string());
             Some(ColumnReport { column: column.name.clone(), read_as, item, example: (written, read) })
         };
         survey.columns.iter().zip(&survey.profiles).enumerate().filter_map(report).collect()
@@ -164,6 +171,7 @@ impl Planner<'_> {
     /// Also gives the different steps' names, in order of appearance.
     fn steps(&mut self, survey: &Survey) -> Result<(HashMap<String, Step>, Vec<String>)> {
         let (mut steps, mut names) = (HashMap::default(), Vec::<String>::new());
+        let mut bare_names = HashMap::default();
         for (written, _) in survey.steps.iter().sorted_by_key(|(_, number)| **number) {
             let mut name = item_name(written);
             let ends = self.ends(&name);
@@ -172,6 +180,10 @@ impl Planner<'_> {
             }
             let number = names.iter().position(|other| same_name(other, &name)).unwrap_or(names.len());
             if number == names.len() {
+                if let Some(alike) = bare_names.insert(bare(&name), quote(&name)) {
+                    self.notes
+                        .push(format!("the steps {alike} and {} look alike, and are two milestones", quote(&name)));
+                }
                 self.define(&name, ItemType::Milestone)?;
                 names.push(name.clone());
             }
@@ -218,9 +230,9 @@ impl Planner<'_> {
         let item = names.find(|name| !self.taken.contains(&*fold_case(name))).unwrap_or_default();
 
         let reading = if forced_text { Reading::Text } else { self.reading(column, profile, self.existing(&item))? };
-        if let (Some(example), false) = (&profile.missing, matches!(reading, Reading::Text)) {
-            self.notes.push(format!("in column {}, values like {example} count as empty", quote(&column.name)));
-        }
+        let is_guess = !forced_text && column.declared.is_none() && self.existing(&item).is_none();
+        let cautions = profile.cautions(matches!(reading, Reading::Text), is_guess);
+        self.notes.extend(cautions.into_iter().map(|caution| format!("in column {}, {caution}", quote(&column.name))));
         self.define(&item, reading.kind())?;
         Ok(Some(Target { ends: survey.roles.step_and_time.is_none() && self.ends(&item), item, reading }))
     }
@@ -232,6 +244,8 @@ impl Planner<'_> {
             () if profile.not_boolean.is_none() && profile.values > 0 && !profile.numbers.mostly_readable() => {
                 ItemType::Boolean
             }
+            // Version 1.10 is not version 1.1.
+            () if bare(&column.name).contains("version") => ItemType::Text,
             () if profile.numbers.mostly_readable() && profile.code.is_none() => ItemType::Integer,
             () => ItemType::Text,
         };

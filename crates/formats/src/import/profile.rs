@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use milepost_model::value::{ItemType, parse_decimal, parse_integer};
 
-use crate::spelling::{Example, Extras, SpelledNumber, SpelledTime, Vote, boolean, means_missing};
+use crate::spelling::{Example, Extras, SpelledNumber, SpelledTime, Vote, boolean, is_clock, means_missing};
 use crate::{DateOrder, DecimalMark};
 
 const ORDERS: [DateOrder; 3] = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
@@ -20,6 +20,8 @@ pub(super) struct Profile {
     pub(super) not_boolean: Option<Example>,
     pub(super) times: Vote<3>,
     all_dotted: bool,
+    /// By date order, the first and the last year.
+    years: [Option<(i16, i16)>; 3],
     pub(super) local_time: Option<Example>,
     pub(super) offset_time: Option<Example>,
     pub(super) numbers: Vote<2>,
@@ -27,6 +29,8 @@ pub(super) struct Profile {
     number_types: [Option<ItemType>; 2],
     currency: Option<char>,
     pub(super) code: Option<Example>,
+    /// A long number as spreadsheets shorten it.
+    pub(super) rounded: Option<Example>,
 }
 
 /// What the options, or else the rest of the file, say about spellings.
@@ -35,14 +39,14 @@ pub(super) struct Conventions {
     pub(super) proven_order: Option<DateOrder>,
     pub(super) given_mark: Option<DecimalMark>,
     pub(super) proven_mark: Option<DecimalMark>,
-    pub(super) format_uses_point: bool,
+    pub(super) likely_mark: Option<DecimalMark>,
 }
 
 impl Conventions {
     pub(super) fn of<'a>(
         profiles: impl Iterator<Item = &'a Profile> + Clone,
         options: &crate::Options,
-        format_uses_point: bool,
+        likely_mark: Option<DecimalMark>,
     ) -> Self {
         let orders = profiles.clone().filter_map(|profile| profile.times.proof()).unique();
         let marks =
@@ -52,7 +56,7 @@ impl Conventions {
             proven_order: orders.exactly_one().ok().map(|order| ORDERS[order]),
             given_mark: options.decimal,
             proven_mark: marks.exactly_one().ok().map(|mark| MARKS[mark]),
-            format_uses_point,
+            likely_mark,
         }
     }
 }
@@ -63,7 +67,8 @@ impl Profile {
     }
 
     pub(super) fn note(&mut self, line: u64, cell: &str) {
-        if means_missing(cell) {
+        let time = if self.times.is_hopeless() { None } else { SpelledTime::parse(cell, self.extras) };
+        if means_missing(cell) || time.as_ref().is_some_and(SpelledTime::is_placeholder) {
             self.first.get_or_insert_with(|| cell.into());
             return Example::keep_first(&mut self.missing, line, cell);
         }
@@ -74,16 +79,21 @@ impl Profile {
         if self.not_boolean.is_none() && boolean(cell).is_none() {
             Example::keep_first(&mut self.not_boolean, line, cell);
         }
-        if !self.times.is_hopeless() {
-            let time = SpelledTime::parse(cell, self.extras);
-            self.times.note(time.as_ref().map(|time| &time.readings), line, cell);
-            if let Some(time) = time {
-                self.all_dotted &= time.dotted;
-                Example::keep_first(
-                    if time.offset.is_some() { &mut self.offset_time } else { &mut self.local_time },
-                    line,
-                    cell,
-                );
+        self.times.note(time.as_ref().map(|time| &time.readings), line, cell);
+        if let Some(time) = time {
+            self.all_dotted &= time.dotted;
+            Example::keep_first(
+                if time.offset.is_some() { &mut self.offset_time } else { &mut self.local_time },
+                line,
+                cell,
+            );
+            for (year, years) in time
+                .readings
+                .iter()
+                .zip(&mut self.years)
+                .filter_map(|(time, years)| Some((time.as_ref()?.year(), years)))
+            {
+                *years = Some(years.map_or((year, year), |(first, last)| (first.min(year), last.max(year))));
             }
         }
         if !self.numbers.is_hopeless() {
@@ -101,6 +111,9 @@ impl Profile {
         if number.is_code {
             Example::keep_first(&mut self.code, line, cell);
         }
+        if cell.contains("E+1") {
+            Example::keep_first(&mut self.rounded, line, cell);
+        }
         for (reading, narrowest) in number.readings.iter().zip(&mut self.number_types) {
             *narrowest = match (reading, *narrowest) {
                 (None, _) | (_, Some(ItemType::Float)) => continue,
@@ -113,24 +126,56 @@ impl Profile {
         }
     }
 
+    /// What a person should know about how the column is read.
+    pub(super) fn cautions(&self, as_text: bool, is_guess: bool) -> Vec<String> {
+        if !as_text {
+            let missing = self.missing.iter().map(|example| format!("values like {example} count as empty"));
+            return missing
+                .chain(self.rounded.iter().map(|example| format!("{example} may have been rounded by a spreadsheet")))
+                .collect();
+        }
+        let first = self.first.as_deref().filter(|_| is_guess).unwrap_or_default();
+        let is_unit = |c: char| c.is_ascii_uppercase() || c == '%';
+        let bare_number = first.strip_suffix('%').or_else(|| {
+            first.split(' ').filter(|word| word.len() != 3 || !word.chars().all(is_unit)).exactly_one().ok()
+        });
+        let words: Vec<&str> = first.split(['-', '/', '.', ' ']).filter(|word| !word.is_empty()).collect();
+        let is_date = matches!(words[..], [day, _, year, ..] if day.len() <= 2 && [day, year].iter().all(|word| word.parse::<u16>().is_ok()) && year.len() % 2 == 0);
+        let kind = match () {
+            () if is_clock(first) => "a time of day; a log's is joined to its date with --time DATE+TIME",
+            () if is_date || (first.starts_with("20") && words.len() > 3 && first.contains(':')) => {
+                "a date in a spelling that is not known"
+            }
+            () if bare_number.is_some_and(|number| number != first && SpelledNumber::parse(number).is_some()) => {
+                "a number with a unit"
+            }
+            () => return Vec::new(),
+        };
+        vec![format!("{first:?} is kept as text, though it may be {kind}")]
+    }
+
     pub(super) fn date_order(&self, conventions: &Conventions) -> Result<DateOrder> {
         if let Some(example) = &self.times.first_unreadable {
             let is_serial = self.numbers.first_unreadable.is_none();
             bail!(
                 "{example} is not a date; {}",
                 if is_serial {
-                    "if these are a spreadsheet's serial numbers, add --dates serial"
+                    "for a spreadsheet's count of days add --dates serial, and for seconds since 1970 --dates unix"
                 } else {
                     "correct it"
                 }
             );
         }
-        let fitting: Vec<DateOrder> = self.times.fitting().into_iter().map(|order| ORDERS[order]).collect();
+        let mut fitting: Vec<DateOrder> = self.times.fitting().into_iter().map(|order| ORDERS[order]).collect();
         let misfit = |order: DateOrder| self.times.misfits[order as usize].iter().join("");
         if let Some(order) = conventions.given_order {
             ensure!(fitting.contains(&order), "{} does not fit --dates; correct the one or the other", misfit(order));
             return Ok(order);
         }
+        // 14/01/26 and 25/02/26 are weeks apart one way round, and years apart the other.
+        let spread = |order: DateOrder| self.years[order as usize].map_or(0, |(first, last)| last - first);
+        let narrowest = fitting.iter().map(|order| spread(*order)).min().unwrap_or(0);
+        fitting.retain(|order| spread(*order) <= narrowest + 5);
         let likely = if self.all_dotted { Some(DateOrder::DayFirst) } else { conventions.proven_order };
         match (&fitting[..], &self.times.ambiguous) {
             ([], _) => bail!(
@@ -161,9 +206,13 @@ impl Profile {
             (None, [_, _], Some(example)) => {
                 // In a file separated by commas, 1.234 is a fraction. A quoted 1,234 could still be either.
                 let has_fractions = self.number_types[DecimalMark::Comma as usize] == Some(ItemType::Integer);
-                let likely = conventions
-                    .proven_mark
-                    .or((conventions.format_uses_point && has_fractions).then_some(DecimalMark::Point));
+                let likely = match (conventions.proven_mark, conventions.likely_mark) {
+                    _ if matches!(self.currency, Some('$' | '£')) => Some(DecimalMark::Point),
+                    // Among semicolons, a column like 2.1 is too likely a version to prove anything.
+                    (Some(DecimalMark::Point), Some(DecimalMark::Comma)) => None,
+                    (None, Some(DecimalMark::Point)) if has_fractions => Some(DecimalMark::Point),
+                    (proven, _) => proven,
+                };
                 likely.ok_or_else(|| {
                     anyhow::anyhow!("{example} is an ambiguous number; add --decimal point or --decimal comma")
                 })?

@@ -37,7 +37,7 @@ impl Survey {
                 || options.milestones.iter().any(|name| same_name(name, &column.name))
                 || (roles.step_and_time.is_none()
                     && options.existing_item(&column.name).is_some_and(|item| item.kind == ItemType::Milestone));
-            Profile::new(Extras { compact: holds_times, serial: holds_times && options.serial_dates })
+            Profile::new(Extras { compact: holds_times, count: options.time_count.filter(|_| holds_times) })
         };
         let profiles = columns.iter().enumerate().map(profile).collect();
         let (notes, cases, steps) = Default::default();

@@ -27,6 +27,11 @@ impl<'a> SpelledNumber<'a> {
         }
         let bare = |text: &'a str| text.trim_matches(|c: char| c.is_whitespace() || CURRENCY_SIGNS.contains(&c));
         let signed = bare(cell);
+        let currency = cell.chars().find(|c| CURRENCY_SIGNS.contains(c));
+        // A spreadsheet's accounting format shows zero as a dash.
+        if signed == "-" {
+            return Some(Self { currency, ..Self::parse("0")? });
+        }
         let negative = (signed.strip_prefix(['-', '−']).or(signed.strip_suffix('-')))
             .or_else(|| signed.strip_prefix('(')?.strip_suffix(')'));
         let unsigned = bare(negative.or(signed.strip_prefix('+')).unwrap_or(signed));
@@ -40,7 +45,6 @@ impl<'a> SpelledNumber<'a> {
         let readings = [read('.', ','), read(',', '.')];
         let has_leading_zero = matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]);
         let is_code = !digits.contains(['.', ',']) && (has_leading_zero || (cell.starts_with('+') && digits.len() > 6));
-        let currency = cell.chars().find(|c| CURRENCY_SIGNS.contains(c));
         (exponent_is_sound && readings.iter().any(Option::is_some)).then_some(Self { readings, currency, is_code })
     }
 }

@@ -31,7 +31,8 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
     let closed = client.close(&activity, &Close { ids, idle_for, orphans, reason, dry_run })?;
     output.print(&closed, |page| {
         let verb = if dry_run { "A dry run: would close" } else { "Closed" };
-        page.line(format!("{verb} {}.", counted(closed.closed, "instance")));
+        let why = if closed.closed == 0 { " None of those is unfinished." } else { "" };
+        page.line(format!("{verb} {}.{why}", counted(closed.closed, "instance")));
         if !closed.ids.is_empty() {
             page.line(format!(
                 "{}{}",

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use milepost_client::Client;
 use milepost_client::api::{self, Activity, Deploy, Deployed, File, Mode, Receipt};
-use milepost_formats::{DateOrder, DecimalMark, Ending, Import, Input, Options, Report};
+use milepost_formats::{DateOrder, DecimalMark, Ending, Import, Input, Options, Report, TimeCount};
 use milepost_model::definitions::{Item, Label};
 use milepost_model::names::same_name;
 use milepost_model::time::ClockChange;
@@ -40,7 +40,7 @@ pub(crate) struct Args {
     /// The column of a log's steps
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     step: Option<String>,
-    /// The column of a log's times
+    /// The column of a log's times, or two as DATE+TIME
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     time: Option<String>,
     /// Each row is one instance, whatever its columns are called
@@ -59,8 +59,8 @@ pub(crate) struct Args {
     /// Which instant is meant by a time that a clock change repeats or skips
     #[arg(long, value_name = "WHICH", value_parser = ["earlier", "later"], help_heading = "Spellings")]
     clock_change: Option<String>,
-    /// What 04/01/27 means. `serial` is a spreadsheet's count of days
-    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first", "serial"], help_heading = "Spellings")]
+    /// What 04/01/27 means. `serial` is a spreadsheet's count of days, and `unix` seconds or milliseconds since 1970
+    #[arg(long, value_name = "ORDER", value_parser = ["day-first", "month-first", "year-first", "serial", "unix"], help_heading = "Spellings")]
     dates: Option<String>,
     /// The decimal mark
     #[arg(long, value_name = "MARK", value_parser = ["point", "comma"], help_heading = "Spellings")]
@@ -109,7 +109,11 @@ impl Args {
                 Some("year-first") => Some(DateOrder::YearFirst),
                 _ => None,
             },
-            serial_dates: self.dates.as_deref() == Some("serial"),
+            time_count: match self.dates.as_deref() {
+                Some("serial") => Some(TimeCount::Serial),
+                Some("unix") => Some(TimeCount::Unix),
+                _ => None,
+            },
             decimal: self.decimal.map(|word| if word == "point" { DecimalMark::Point } else { DecimalMark::Comma }),
             case: self.case,
             step: self.step,

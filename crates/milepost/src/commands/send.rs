@@ -26,7 +26,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
-    let text = super::open_text(&args.file, args.encoding.as_deref())?;
+    let mut text = super::open_text(&args.file, args.encoding.as_deref())?;
+    let name = args.file.to_string_lossy().to_lowercase();
+    let is_table =
+        [".csv", ".tsv", ".xes", ".xlsx"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending));
+    ensure!(
+        !is_table || text.fill_buf()?.starts_with(b"{"),
+        "this is not JSON; logs and tables load with `milepost import`"
+    );
     let receipt = send_all(client, args.mode, |sender| stream(text, super::is_stdin(&args.file), sender))?;
     output.print(&receipt, |page| page.line(format!("{} accepted.", counted(receipt.accepted, "event"))))?;
     fail_on_rejections(&receipt)

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use milepost_client::Client;
-use milepost_client::api::{Table, TableFormat};
+use milepost_client::api::{Column, Scalar, Table, TableFormat};
 
-use crate::output::{Format, Output, counted};
+use crate::output::{Format, Output, counted, length};
 
 /// A table for people is laid out in memory, and nobody reads one this long.
 const TABLE_BYTES: u64 = 32 << 20;
@@ -42,6 +42,8 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
     let write = || {
         let mut partial =
             tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().context("it is a folder")?)?;
+        // Without this mark, Excel does not read a CSV file as UTF-8.
+        partial.write_all(if format == TableFormat::Csv { "\u{feff}" } else { "" }.as_bytes())?;
         copy(result, &mut partial, format)?;
         anyhow::Ok(partial.persist(path).map(drop)?)
     };
@@ -69,11 +71,14 @@ fn print_table(result: impl Read) -> Result<()> {
         "the result is too large for a table; add LIMIT, or use --format csv or --output FILE"
     );
     let table: Table = serde_json::from_slice(&json)?;
-    let is_number = |kind: &str| matches!(kind, "integer" | "decimal" | "float");
+    let is_number = |kind: &str| matches!(kind, "duration" | "integer" | "decimal" | "float");
     let columns: Vec<_> = table.columns.iter().map(|column| (&*column.name, is_number(&column.kind))).collect();
-    Output::new(None)?.print(&table, |page| {
-        page.grid(&columns, table.rows.iter().map(|row| row.iter().map(ToString::to_string).collect()))
-    })?;
+    let cell = |(value, column): (&Scalar, &Column)| match column.kind == "duration" {
+        true => value.json().parse().map(length).unwrap_or_default(),
+        false => value.to_string(),
+    };
+    let rows = table.rows.iter().map(|row| row.iter().zip(&table.columns).map(cell).collect());
+    Output::new(None)?.print(&table, |page| page.grid(&columns, rows))?;
     if std::io::stderr().is_terminal() {
         eprintln!("({})", counted(table.rows.len() as u64, "row"));
     }

@@ -77,7 +77,7 @@ fn a_query_exports_in_every_format() {
         server.fails(&["sql", "select 1 / 0", "--output", file]);
     }
     let csv = std::fs::read_to_string(server.home.path().join("out.csv")).unwrap();
-    assert_eq!(csv, "_id,Amount,Shipped\nPO/4711 ü,19.9,2020-01-05T14:30:00Z\n");
+    assert_eq!(csv, "\u{feff}_id,Amount,Shipped\nPO/4711 ü,19.9,2020-01-05T14:30:00Z\n");
     let parquet =
         SerializedFileReader::new(std::fs::File::open(server.home.path().join("out.parquet")).unwrap()).unwrap();
     let row = parquet.get_row_iter(None).unwrap().next().unwrap().unwrap().to_string();

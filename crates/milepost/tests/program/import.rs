@@ -63,6 +63,12 @@ fn a_later_export_of_a_table_brings_its_rows_up_to_date() {
     assert_eq!(server.rows(state), "0004711,1,1234.56,offen,2027-06-30T22:00:00Z");
     import("1.200,00;bestätigt;04.01.2027;01.02.2027");
     assert_eq!(server.rows(state), "0004711,1,1200,bestätigt,2027-01-31T23:00:00Z");
+    import("1.200,00;neu erfasst;02.01.2027;01.02.2027");
+    assert_eq!(server.rows(state), "0004711,1,1200,neu erfasst,2027-01-31T23:00:00Z");
+    assert_says(
+        &server.ok(&["import", "erp.csv", "--activity", "Auftrag"]),
+        &["Europe/Berlin", "0 new, 1 already there"],
+    );
     assert_says(&server.ok(&["show", "Auftrag", "0004711"]), &["Stand = offen", "corrected on"]);
 }
 

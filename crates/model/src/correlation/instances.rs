@@ -165,7 +165,7 @@ impl Instance {
 /// For each item other than a milestone that a `begin` among `events` sets: the first such begin, and the first
 /// one that disagrees with it. Empty unless there are two begins.
 pub(super) fn begin_values(group: &Group<'_>, events: &[usize]) -> Vec<(ItemNo, usize, Option<usize>)> {
-    let begins = || events.iter().filter(|event| group.events[**event].begin);
+    let begins = || events.iter().filter(|event| group.events[**event].begin && !group.events[**event].correction);
     if begins().nth(1).is_none() {
         return Vec::new();
     }

@@ -7,6 +7,22 @@ use crate::definitions::Activity;
 use crate::event::Event;
 
 impl<'a> Group<'a> {
+    /// A table's row is newer than the one before it even if its date has moved back. It then keeps the old
+    /// date, and so corrects that row. Call this first.
+    pub fn date_table_rows(&self, incoming: &mut [Event<'a>], activity: &Activity) {
+        if !incoming.iter().any(Event::is_table_row) {
+            return;
+        }
+        let mut latest = foldhash::HashMap::default();
+        let mut at_least_latest = |row: &Event<'_>| {
+            let at = latest.entry((activity.id_key(&row.id).into_owned(), row.occurrence)).or_insert(row.at);
+            *at = row.at.max(*at);
+            *at
+        };
+        self.events.iter().filter(|event| event.is_table_row()).for_each(|row| _ = at_least_latest(row));
+        incoming.iter_mut().filter(|event| event.is_table_row()).for_each(|row| row.at = at_least_latest(row));
+    }
+
     /// Those of `incoming` that may equal a sealed event. The caller fetches these for [`Group::add`].
     pub fn may_be_sealed<'e>(&self, incoming: &'e [Event<'a>], activity: &Activity) -> Vec<&'e Event<'a>> {
         let mut spans: Vec<(Cow<'_, str>, _, _)> =

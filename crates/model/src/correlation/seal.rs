@@ -47,8 +47,14 @@ impl<'a> Group<'a> {
             // These tell when the server first heard of the group, and when it last changed there.
             let oldest = part.iter().min_by_key(|event| self.events[**event].arrival);
             let newest = part.iter().max_by_key(|event| self.events[**event].arrival);
-            let flags = [first(|event| event.begin), first(|event| event.underway), first(|event| event.end)];
-            for event in [part.first(), part.last(), oldest, newest].into_iter().chain(flags).flatten() {
+            let flags = [
+                first(|event| event.begin),
+                first(|event| event.begin && !event.correction),
+                first(|event| event.underway),
+                first(|event| event.end),
+            ];
+            let table_row = part.iter().rfind(|event| self.events[**event].is_table_row());
+            for event in [part.first(), part.last(), oldest, newest, table_row].into_iter().chain(flags).flatten() {
                 needed[*event] = true;
             }
             // Both ends, since a deployment may change which one an item takes.

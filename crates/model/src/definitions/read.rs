@@ -195,7 +195,7 @@ impl<'a> Naming<'a> {
             }
             index = found;
         }
-        if seen.contains(&index) {
+        if index < labels.len() && seen.contains(&index) {
             let message =
                 format!("{} is {} again: names ignore case, and old names stay", entry.key, labels[index].name);
             return Err(entry.problem(message, "keep one of the two entries"));

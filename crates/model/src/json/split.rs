@@ -1,6 +1,7 @@
 //! Cuts a body into its events, whether it is a JSON array or objects one after another.
 //!
-//! Broken JSON costs only the event that holds it: reading resumes at the next line that starts an object.
+//! Broken JSON costs only the event that holds it: reading resumes where its brackets close, or else at the
+//! next line that starts an object.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -22,14 +23,28 @@ pub struct Pieces<'a, T> {
     complete: bool,
     offset: usize,
     line: u64,
+    /// The indent of that line.
+    indent: usize,
     /// What failed attempts may still scan past their own line. It keeps a body of open brackets linear.
     lookahead_bytes: usize,
     parsed: PhantomData<T>,
 }
 
+fn indent(line: &[u8]) -> usize {
+    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
 impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
     pub fn new(body: &'a [u8], complete: bool) -> Self {
-        Self { body, complete, offset: 0, line: 1, lookahead_bytes: 4 * limits::EVENT_BYTES, parsed: PhantomData }
+        Self {
+            body,
+            complete,
+            offset: 0,
+            line: 1,
+            indent: indent(body),
+            lookahead_bytes: 4 * limits::EVENT_BYTES,
+            parsed: PhantomData,
+        }
     }
 
     /// Where the next piece would start: its byte offset and its line.
@@ -41,6 +56,9 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
         let ends_line = |at: &usize| self.body[*at] == b'\n' || self.body.get(at + 1) != Some(&b'\n');
         let breaks = memchr::memchr2_iter(b'\n', b'\r', &self.body[self.offset..end]).map(|at| at + self.offset);
         self.line += breaks.filter(ends_line).count() as u64;
+        if let Some(last_break) = memchr::memrchr2(b'\n', b'\r', &self.body[self.offset..end]) {
+            self.indent = indent(&self.body[self.offset + last_break + 1..]);
+        }
         self.offset = end;
     }
 
@@ -59,17 +77,31 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
         self.advance_to(end);
     }
 
-    /// The length of the broken event at the offset: up to the next line that opens an object no deeper than it.
+    /// The length of the broken event at the offset. An object inside it must never be taken for an event.
     fn broken_length(&self) -> Option<usize> {
-        let indent = self.body[..self.offset].iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let starts_line = self.offset == indent || matches!(self.body[self.offset - indent - 1], b'\n' | b'\r');
-        let deepest = if starts_line { indent } else { usize::MAX };
         let rest = &self.body[self.offset..];
-        let resumes = |at: &usize| {
-            let depth = rest[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-            depth <= deepest && rest.get(at + 1 + depth) == Some(&b'{')
-        };
-        memchr::memchr2_iter(b'\n', b'\r', rest).find(resumes).or(self.complete.then_some(rest.len()))
+        let (is_object, is_spread_over_lines) = (rest.starts_with(b"{"), matches!(rest, [b'{', b'\r' | b'\n', ..]));
+        let (mut objects, mut lists, mut in_text, mut escaped) = (0, 0, false, false);
+        for (at, byte) in rest.iter().enumerate() {
+            match (byte, in_text) {
+                (b'\r' | b'\n', _) => {
+                    let (next_indent, in_list) = (indent(&rest[at + 1..]), is_spread_over_lines && lists > 0);
+                    if next_indent <= self.indent && rest.get(at + 1 + next_indent) == Some(&b'{') && !in_list {
+                        return Some(at);
+                    }
+                    in_text = false;
+                }
+                (b'"', _) if !escaped => in_text = !in_text,
+                (b'{', false) => objects += 1,
+                (b'}', false) if is_object && objects == 1 => return Some(at + 1),
+                (b'}', false) => objects -= 1,
+                (b'[', false) => lists += 1,
+                (b']', false) => lists -= 1,
+                _ => {}
+            }
+            escaped = in_text && !escaped && *byte == b'\\';
+        }
+        self.complete.then_some(rest.len())
     }
 
     /// The length of the value at the offset and what it gave, or `None` if more of the body is needed.
@@ -100,8 +132,11 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
         let message = if too_long && length > limits::EVENT_BYTES {
             format!("the event is over {} bytes; send large documents elsewhere and refer to them", limits::EVENT_BYTES)
         } else if std::str::from_utf8(&rest[..length]).is_err() {
-            "the text is not UTF-8; save or send it as UTF-8".into()
-        } else if error.is_eof() || scanned > length {
+            "the text is not UTF-8; send it as UTF-8, or give `milepost send` its --encoding".into()
+        } else if error.is_eof()
+            || scanned > length
+            || !rest[..length].trim_ascii_end().ends_with(b"}") && rest[0] == b'{'
+        {
             "not valid JSON: the event ends before its closing }".into()
         } else {
             format!("not valid JSON: {}", error.to_string().replace(" at line 1 column", " at column"))
@@ -148,6 +183,13 @@ mod tests {
         assert_eq!(outline("{\"a\":\n{}\r\n{}", true), [(1, "{\"a\":", false), (2, "{}", true), (3, "{}", true)]);
         assert_eq!(outline("// note\n{}", true), [(1, "// note", false), (2, "{}", true)]);
         assert_eq!(outline("[{},7,{}]", true), [(1, "{}", true), (1, "7", false), (1, "{}", true)]);
+        assert_eq!(
+            outline("[{},{\"a\":NaN,\"b\":\"}\"},{}]", true)[1..],
+            [(1, "{\"a\":NaN,\"b\":\"}\"}", false), (1, "{}", true)]
+        );
+        for nested in ["[{\n \"a\":x,\n \"r\":[\n  {}\n ]\n}]", "{\n\"a\":x,\n\"r\":[\n{}\n]\n}"] {
+            assert_eq!(outline(nested, true), [(1, nested.trim_matches(['[', ']']), false)]);
+        }
         let pretty = "[\n  {\n    \"a\": x,\n    \"r\": [\n      {}\n    ]\n  },\n  {}\n]";
         assert_eq!(
             outline(pretty, true).iter().map(|piece| (piece.0, piece.2)).collect::<Vec<_>>(),

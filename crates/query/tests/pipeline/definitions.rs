@@ -16,7 +16,7 @@ fn roll_back(rig: &Rig, version: u64) -> Vec<String> {
 #[test]
 fn items_change_over_rows_in_files_and_nothing_is_lost() {
     let rig = Rig::with(ORDERS, cramped());
-    let first = json!({"id": "1", "at": day(0), "milestone": "Received", "data": {"City": "Oslo", "Quantity": 3, "Amount": 1.5}});
+    let first = json!({"id": "1", "at": day(0), "milestone": "Received", "data": {"City": "Oslo", "Quantity": "3.0", "Amount": 1.5}});
     rig.send([first.clone(), json!({"id": "0"})]);
     rig.wait_for_segment();
 

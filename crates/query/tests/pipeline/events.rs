@@ -163,7 +163,7 @@ fn a_chain_ends_in_an_answer_or_at_the_stated_limit() {
     let link = |n: i64| json!({"id": n, "at": day(0), "begin": n == 0, "end": true, "continue": [n + 1]});
     rig.send((0..2000).rev().map(link));
     assert_eq!(rig.order("1500").standing.waiting_for, ["2000"]);
-    rig.send([json!({"id": 2000, "at": day(0), "data": {"City": "Oslo"}}), link(2000), json!({"id": "other"})]);
+    rig.send([link(2000), json!({"id": 2000, "at": day(0), "data": {"City": "Oslo"}}), json!({"id": "other"})]);
     assert_eq!(rig.rows("select _id, _events, City from Order order by 1"), ["0,2001,Oslo", "other,1,"]);
     let [set_aside] = &rejects(&rig)[..] else { panic!("one reject") };
     assert!(

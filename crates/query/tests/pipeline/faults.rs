@@ -87,21 +87,28 @@ fn a_failing_journal_acknowledges_nothing_and_recovers() {
 }
 
 #[test]
-fn lost_or_cut_segment_files_are_rebuilt_and_strays_removed() {
+fn lost_or_damaged_segment_files_are_rebuilt_and_only_strays_removed() {
     let mut rig = Rig::with(ORDERS, cramped());
     rig.send((0..100).map(|n| json!({"id": n, "data": {"Quantity": n}})));
-    for cut in [true, false] {
+    let segments = rig.folder.path().join("segments");
+    for damage in ["cut", "deleted", "overwritten"] {
         rig.wait_for_segment();
         let (folder, settings) = rig.stop();
-        let files = |folder: &std::path::Path| {
-            std::fs::read_dir(folder.join("segments")).unwrap().map(|entry| entry.unwrap().path())
-        };
-        let file = files(folder.path()).next().unwrap();
-        std::fs::copy(&file, file.with_file_name("0-0-1.parquet")).unwrap();
-        if cut { std::fs::write(&file, "PAR1") } else { std::fs::remove_file(&file) }.unwrap();
+        let file = std::fs::read_dir(&segments).unwrap().next().unwrap().unwrap().path();
+        let (stray, foreign, mut bytes) =
+            (segments.join("0-0-1.parquet"), segments.join("mine.parquet"), std::fs::read(&file).unwrap());
+        [&stray, &foreign].iter().for_each(|path| std::fs::write(path, &bytes).unwrap());
+        bytes[4..400].fill(0);
+        match damage {
+            "cut" => std::fs::write(&file, "PAR1").unwrap(),
+            "deleted" => std::fs::remove_file(&file).unwrap(),
+            _ => std::fs::write(&file, bytes).unwrap(),
+        }
         rig = Rig::open(folder, settings);
-        assert_eq!(rig.rows("select count(*), sum(Quantity) from Order"), ["100,4950"]);
-        assert_eq!(files(rig.folder.path()).count(), 1);
+        eventually("the file is replaced", || !file.exists());
+        assert_eq!(rig.rows("select count(*), sum(Quantity) from Order"), ["100,4950"], "{damage}");
+        assert!(!stray.exists());
+        std::fs::remove_file(foreign).unwrap();
     }
 }
 

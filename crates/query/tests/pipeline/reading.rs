@@ -27,6 +27,34 @@ fn identifiers_ignore_case_and_results_keep_their_spelling_and_digits() {
 }
 
 #[test]
+fn sums_of_integers_do_not_wrap_around() {
+    let rig = Rig::new();
+    rig.send([1, 2].map(|id| json!({"id": id, "data": {"Quantity": i64::MAX}})));
+    for sql in [
+        "select sum(Quantity) from Order",
+        "select distinct sum(Quantity) over () from Order",
+        "select n from (select City, sum(Quantity) n from Order group by 1 having sum(Quantity) > 0) union select 1 order by 1 desc limit 1",
+        "select (select sum(Quantity - 1 + 1) from Order)",
+    ] {
+        assert_eq!(rig.rows(sql), ["18446744073709551614"], "{sql}");
+    }
+    assert_eq!(
+        rig.rows("select _events * 2 + 1, sum(_events) * 2 - count(*) from Order group by _events * 2 + 1"),
+        ["3,2"]
+    );
+}
+
+#[test]
+fn durations_compare_by_their_length() {
+    let rig = Rig::new();
+    rig.send([json!({"id": 1, "data": {"Received": "2027-01-04T09:00:00Z", "Shipped": "2027-01-05T14:00:00.5Z"}})]);
+    let sql = "select d, d > interval '1 day', interval '2 days' > d, d < interval '1 month', d between interval '1 day' and interval '30 hours',
+        d = interval '1 day 5 hours 500 milliseconds', interval '24 hours' = interval '1 day' from (select Shipped - Received d from Order)";
+    assert_eq!(rig.rows(sql), ["104400.5,true,true,true,true,true,true"]);
+    assert_eq!(rig.rows("select count(*) from Order having avg(Shipped - Received) >= interval '1 day'"), ["1"]);
+}
+
+#[test]
 fn sql_only_reads_and_says_what_is_wrong() {
     let rig = Rig::new();
     let file = rig.folder.path().join("out.csv").display().to_string();
@@ -40,15 +68,23 @@ fn sql_only_reads_and_says_what_is_wrong() {
         ("select 1; select 2".into(), "exactly one statement"),
         ("select * from Ordr".into(), "did you mean \"Order\"?"),
         ("select _aliases from Order".into(), "No field named _aliases"),
+        ("select 9223372036854775807 + count(*) + 1 from Order".into(), "overflow"),
+        ("with recursive t(s) as (select 'x' union all select s || s from t) select * from t".into(), "Recursive"),
         ("select 1 / 0".into(), "Divide by zero"),
         (format!("select {}1{}", "(".repeat(5000), ")".repeat(5000)), "recursion limit"),
         (format!("select 1{}", "+1".repeat(100_000)), "at most 2000 operators"),
-        ("select repeat(repeat('x', 9000), 9000)".into(), "memory limit"),
+        ("select repeat(repeat('x', 90000), 90000)".into(), "memory limit"),
+        ("select lpad('', 1000000) from generate_series(1, 5000)".into(), "memory limit"),
+        ("select s || s from (select repeat('x', value) s from generate_series(10000, 18000))".into(), "memory limit"),
     ] {
         let error = rig.export(&sql, TableFormat::Json).unwrap_err().to_string();
         assert!(error.contains(expected), "{:.60}: {error}", sql);
     }
     assert!(!std::path::Path::new(&file).exists());
+    rig.send([json!({"id": 47, "data": {"Quantity": 2}})]);
+    let text = "select lpad(_id, 5, '0'), repeat('ab', Quantity), concat(_id, City, Quantity), replace(_id, '4', '44') || '!', count(*)
+        from Order where _id = '4' || '7' group by 1, 2, 3, 4 order by 1";
+    assert_eq!(rig.rows(text), ["00047,abab,472,447!,1"]);
 }
 
 #[test]
@@ -95,7 +131,7 @@ fn find_puts_exact_matches_first_in_memory_and_in_files() {
 
 #[test]
 fn a_row_counts_exactly_once_while_it_moves_between_memory_and_files() {
-    let rig = Rig::with(ORDERS, cramped());
+    let rig = Rig::with(ORDERS, milepost_engine::Settings { changed_rows_bytes: 100, ..Default::default() });
     rig.send((0..3000).map(|n| json!({"id": n, "data": {"Quantity": 0}})));
     for round in 1..=25 {
         rig.send_in(Mode::Buffered, (0..100).map(|n| json!({"id": round * 100 + n, "data": {"Quantity": 1}})));

@@ -34,9 +34,9 @@ pub struct Rig {
     pub folder: TempDir,
 }
 
-/// Seals almost every group, and writes a segment after almost every commit.
+/// Seals almost every group, folds requests in pieces, and writes a segment after almost every commit.
 pub fn cramped() -> Settings {
-    Settings { changed_rows_bytes: 100, seal_bytes: 40, ..Settings::default() }
+    Settings { changed_rows_bytes: 100, seal_bytes: 40, batch_record_bytes: 300, ..Settings::default() }
 }
 
 pub fn eventually(what: &str, check: impl Fn() -> bool) {
@@ -59,7 +59,7 @@ impl Rig {
     }
 
     pub fn open(folder: TempDir, settings: Settings) -> Self {
-        Self::around(Engine::open(folder.path(), settings.clone()).unwrap(), folder, settings)
+        Self::around(Engine::open(&folder.path().join("a b%#/.."), settings.clone()).unwrap(), folder, settings)
     }
 
     pub fn around(engine: Engine, folder: TempDir, settings: Settings) -> Self {
