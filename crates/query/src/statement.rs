@@ -17,6 +17,8 @@ use milepost_model::names::fold_case;
 const MAX_BYTES: usize = 1 << 20;
 /// Bounds how deep a statement's tree can be. Lists of values and columns do not count.
 const MAX_OPERATORS: usize = 2000;
+/// Planning a chain of these takes far more than linear time, and cannot be interrupted.
+const MAX_ARITHMETIC: usize = 400;
 
 pub(crate) struct Parsed {
     pub(crate) statement: Statement,
@@ -33,9 +35,10 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
         return Err(Error::TooLarge(format!("a query has at most {MAX_BYTES} bytes")));
     }
     let mut tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(invalid)?;
-    if tokens.iter().filter(|token| is_operator(&token.token)).count() > MAX_OPERATORS {
+    let count = |counts: fn(&Token) -> bool| tokens.iter().filter(|token| counts(&token.token)).count();
+    if count(is_operator) > MAX_OPERATORS || count(is_arithmetic) > MAX_ARITHMETIC {
         return Err(invalid(format!(
-            "a query has at most {MAX_OPERATORS} operators and keywords; use IN for long lists"
+            "a query has at most {MAX_OPERATORS} operators and keywords, {MAX_ARITHMETIC} of them + - * or ||; use IN for long lists"
         )));
     }
     let mut as_typed = one_statement(tokens.clone())?;
@@ -57,6 +60,10 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
     });
     name_results(select_items(&mut statement), select_items(&mut as_typed), &mut spellings);
     Ok(Parsed { statement, spellings })
+}
+
+fn is_arithmetic(token: &Token) -> bool {
+    matches!(token, Token::Plus | Token::Minus | Token::Mul | Token::StringConcat)
 }
 
 fn is_operator(token: &Token) -> bool {

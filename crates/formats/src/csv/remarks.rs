@@ -3,15 +3,15 @@
 use itertools::Itertools;
 use milepost_model::names::{fold_case, quote};
 
-use super::is_time;
 use crate::record::Record;
+use crate::spelling::{Extras, SpelledTime};
 
 const TOTAL_WORDS: &str = "total totals subtotal sum average mean summe gesamt gesamtsumme zwischensumme ergebnis \
     gesamtergebnis mittelwert totaal totale";
 const LISTED: u64 = 5;
 
 fn has_time(record: &Record) -> bool {
-    record.cells().any(|(_, cell)| is_time(cell))
+    record.cells().any(|(_, cell)| SpelledTime::parse(cell, Extras { compact: true, count: None }).is_some())
 }
 
 fn has_digit(text: &str) -> bool {
@@ -47,10 +47,12 @@ impl Remarks {
         let id = record.cell(case);
         // Among IDs that all have digits, a plain word is a label if its row has no date or is set apart.
         let is_label = self.ids_have_digits == Some(true) && id.is_some_and(|id| !has_digit(id));
+        // A customer called Total may stand before the ID.
+        let has_own_id = id.is_some_and(has_digit) && record.cells().next().is_some_and(|(first, _)| first != case);
         let is_set_apart = record.line > self.next_line && record.cells().count() <= 2;
         if ((id.is_none() || is_label) && !has_time(record))
             || (is_label && is_set_apart)
-            || is_decoration(record, header)
+            || (!has_own_id && is_decoration(record, header))
         {
             self.count += 1;
             let text = || quote(&record.cells().map(|(_, cell)| cell).join(" "));
