@@ -79,7 +79,7 @@ pub struct Story {
     /// There are more related instances than `related_limit`.
     pub more_related: bool,
     pub references: Vec<Reference>,
-    /// Other instances that used the same ID. Ask with their `first_at` as `at`.
+    /// Other instances that used the same ID.
     pub other_runs: Vec<OtherRun>,
 }
 
@@ -119,7 +119,8 @@ pub struct Related {
 pub struct OtherRun {
     pub id: String,
     pub status: InstanceStatus,
-    pub first_at: String,
+    /// When its run of the ID starts. Ask with this as `at`.
+    pub at: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

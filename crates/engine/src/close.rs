@@ -33,7 +33,7 @@ impl Engine {
                     Fetched::by_ids(&core.reader()?, candidates.iter().map(|candidate| &*candidate.id), false)?;
                 let (stories, mut seen, mut plans) = (fetched.open()?, HashSet::new(), Vec::new());
                 for candidate in &candidates {
-                    let story = stories.locate(activity, &candidate.id, candidate.first_at).ok_or_else(|| {
+                    let story = stories.locate(activity, &candidate.id, candidate.run_at).ok_or_else(|| {
                         Error::NotFound(format!("there is no instance with the ID {}", quote(&candidate.id)))
                     })?;
                     let idle = idle_since.is_none_or(|since| story.extent().1 <= since);

@@ -43,7 +43,7 @@ impl Queries {
         let (state, idle_since) = (self.engine.state(), self.idle_since(request.idle_for.as_deref())?);
         let activity = state.activity(activity)?;
         let candidates = if !request.ids.is_empty() {
-            request.ids.iter().map(|id| Candidate { activity: activity.no, id: id.clone(), first_at: None }).collect()
+            request.ids.iter().map(|id| Candidate { activity: activity.no, id: id.clone(), run_at: None }).collect()
         } else if idle_since.is_some() {
             let statuses: &[Status] =
                 if request.orphans { &[Status::Active, Status::Orphan] } else { &[Status::Active] };

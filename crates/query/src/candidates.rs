@@ -87,7 +87,7 @@ impl Queries {
 async fn run(session: &mut SessionState, mut scan: Scan, limit: usize) -> Result<Vec<Placed>> {
     scan.table
         .columns
-        .retain(|column| matches!(column.part, Part::Id | Part::FirstAt | Part::LastAt) || scan.picker.needs(column));
+        .retain(|column| matches!(column.part, Part::Id | Part::RunAt | Part::LastAt) || scan.picker.needs(column));
     let parts: Arc<[Part]> = scan.table.columns.iter().map(|column| column.part).collect();
     *session.config_mut() = session.config().clone().with_batch_size(CELLS_PER_BATCH / parts.len());
     let table = ActivityTable::new(scan.table, |column| Some(column.part.stored_name()));
@@ -121,13 +121,10 @@ async fn pick_from(
     let (mut found, mut last_kept) = (Vec::new(), None);
     while let Some(batch) = batches.try_next().await? {
         let rows = Rows { parts: &parts, batch: &batch };
-        let (ids, starts) = (rows.column(Part::Id).as_string_view(), rows.times(Part::FirstAt));
+        let (ids, starts) = (rows.column(Part::Id).as_string_view(), rows.times(Part::RunAt));
         picker.pick(&rows, &mut |row, place| {
             if last_kept.is_none_or(|last| place <= last) {
-                found.push((
-                    place,
-                    Candidate { activity, id: ids.value(row).into(), first_at: Some(Time(starts[row])) },
-                ));
+                found.push((place, Candidate { activity, id: ids.value(row).into(), run_at: Some(Time(starts[row])) }));
             }
             if found.len() / 2 > limit {
                 keep_first(&mut found, limit);

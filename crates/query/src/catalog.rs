@@ -40,7 +40,7 @@ impl SchemaProvider for Activities {
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         let Ok(activity) = self.0.activity(name) else { return Ok(None) };
         let shown = |column: &Column| match column.part {
-            Part::Group | Part::InConflict | Part::Aliases => None,
+            Part::Group | Part::RunAt | Part::InConflict | Part::Aliases => None,
             Part::Item(no) => {
                 Some(activity.item(no)).filter(|item| !item.label.removed).map(|item| fold_case(item.name()).into())
             }

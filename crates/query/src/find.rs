@@ -134,7 +134,7 @@ impl Picker for Matches {
 
     fn pick(&self, rows: &Rows<'_>, take: &mut dyn FnMut(usize, Place)) -> ScanResult<()> {
         let mut ranks = vec![NO_MATCH; rows.len()];
-        for (part, array) in rows.columns().filter(|(part, _)| !matches!(part, Part::FirstAt | Part::LastAt)) {
+        for (part, array) in rows.columns().filter(|(part, _)| !matches!(part, Part::RunAt | Part::LastAt)) {
             if array.data_type().is_numeric() {
                 self.needle.rows_equal(array)?.into_iter().for_each(|row| ranks[row] = WHOLE_VALUE);
             }

@@ -102,10 +102,11 @@ impl<'a> Stories<'a> {
         })
     }
 
-    /// The instance that started at `at`, best under this very ID, or else the one whose use of the ID is nearest
-    /// to `at`. Without `at`, the latest.
+    /// The instance whose run of the ID starts at `at`, or else which itself starts then, or else whose run is
+    /// nearest. Without `at`, that of the latest run.
     pub(crate) fn locate(&self, activity: ActivityNo, id: &str, at: Option<Time>) -> Option<Story<'_>> {
         let nearest = self.uses(activity, id).min_by_key(|(story, from, to)| match at {
+            Some(at) if *from == at => (-3, 0),
             Some(at) if story.extent().0 == at => (i64::from(story.id() != id) - 2, -from.0),
             Some(at) => ((from.0 - at.0).max(at.0 - to.0).max(0), -from.0),
             None => (0, -from.0),

@@ -38,16 +38,12 @@ impl Engine {
                 ))
             })?;
             let mut related = related(&reader, &story, related_limit)?;
-            let others = stories
-                .uses(activity.no, &id)
-                .map(|(other, ..)| other)
-                .filter(|other| other.identity() != story.identity());
-            let other_runs =
-                others.unique_by(Story::identity).sorted_by_key(Story::extent).map(|other| api::OtherRun {
-                    id: other.id().into(),
-                    status: wire::status(other.instance.status),
-                    first_at: other.extent().0.to_string(),
-                });
+            let others = stories.uses(activity.no, &id).filter(|(other, ..)| other.identity() != story.identity());
+            let other_runs = others.sorted_by_key(|(_, from, _)| *from).map(|(other, from, _)| api::OtherRun {
+                id: other.id().into(),
+                status: wire::status(other.instance.status),
+                at: from.to_string(),
+            });
             let with_references = story.history().filter(|event| !event.references.is_empty());
             let references = with_references.flat_map(|event| wire::sent(event, activity, definitions).references);
             let next_offset = offset.checked_add(limit).filter(|next| (*next as u64) < story.instance.event_count);

@@ -22,8 +22,8 @@ use crate::{Core, Error, Result, State};
 pub struct Candidate {
     pub activity: ActivityNo,
     pub id: String,
-    /// `None` means the latest instance with that ID.
-    pub first_at: Option<Time>,
+    /// When the ID's run starts. `None` means its latest run.
+    pub run_at: Option<Time>,
 }
 
 pub(crate) struct Reader<'a> {

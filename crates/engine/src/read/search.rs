@@ -54,7 +54,7 @@ impl Engine {
                 let stories = fetched.open()?;
                 for candidate in &candidates {
                     stories
-                        .locate(candidate.activity, &candidate.id, candidate.first_at)
+                        .locate(candidate.activity, &candidate.id, candidate.run_at)
                         .map(|story| consider(story, false));
                 }
                 let sealed = reader.store.search_sealed(&folded, search.limit + 1)?;
@@ -75,7 +75,7 @@ impl Engine {
             let stories = fetched.open()?;
             let found = candidates
                 .iter()
-                .filter_map(|candidate| stories.locate(candidate.activity, &candidate.id, candidate.first_at));
+                .filter_map(|candidate| stories.locate(candidate.activity, &candidate.id, candidate.run_at));
             Ok(found.map(|story| story.standing()).collect())
         })
         .await

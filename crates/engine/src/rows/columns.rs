@@ -25,6 +25,8 @@ pub enum Part {
     LastAt,
     Events,
     Archived,
+    /// When the run of its ID starts. With the ID, this names the instance.
+    RunAt,
     InConflict,
     Aliases,
     Item(ItemNo),
@@ -49,6 +51,7 @@ impl Part {
             Self::LastAt => "_last_at",
             Self::Events => "_events",
             Self::Archived => "_archived",
+            Self::RunAt => "_run_at",
             Self::InConflict => "_in_conflict",
             Self::Aliases => "_aliases",
             Self::Item(item) => return format!("item_{}", item.0),
@@ -74,6 +77,7 @@ impl Column {
             (Part::LastAt, time_type()),
             (Part::Events, DataType::Int64),
             (Part::Archived, DataType::Boolean),
+            (Part::RunAt, time_type()),
             (Part::InConflict, DataType::Boolean),
             (Part::Aliases, DataType::Utf8View),
         ];
@@ -110,6 +114,7 @@ impl Column {
             Part::LastAt => times(each().map(|row| row.last_at.0).collect()),
             Part::Events => Arc::new(Int64Array::from_iter_values(each().map(|row| row.events as i64))),
             Part::Archived => Arc::new(BooleanArray::from(vec![false; rows.len()])),
+            Part::RunAt => times(each().map(|row| row.run_at.0).collect()),
             Part::InConflict => Arc::new(each().map(|row| Some(row.in_conflict)).collect::<BooleanArray>()),
             Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.aliases))),
             Part::Item(item) => self.build_item(each().map(|row| {

@@ -22,6 +22,7 @@ pub(super) struct Row<'a, V = Value<'a>> {
     pub(super) status: Status,
     pub(super) first_at: Time,
     pub(super) last_at: Time,
+    pub(super) run_at: Time,
     pub(super) events: u64,
     pub(super) in_conflict: bool,
     /// Its tokens, and the values that its `keys` items no longer hold.
@@ -47,6 +48,7 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
             status: instance.status,
             first_at,
             last_at,
+            run_at: correlation.run(instance.root).from,
             events: instance.event_count,
             in_conflict: !instance.conflicts.is_empty(),
             aliases: &aliases,

@@ -54,10 +54,7 @@ fn headline(page: &mut Page, Instance { standing, story }: &Instance) {
         page.line(format!("Conflict: {}. Remedy: {}.", conflict.message, conflict.remedy));
     }
     for other in &story.other_runs {
-        page.line(format!(
-            "The ID was also used by {} ({}); see it with --at {}",
-            other.id, other.status, other.first_at
-        ));
+        page.line(format!("The ID was also used by {} ({}); see it with --at {}", other.id, other.status, other.at));
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Rules {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instance {
     pub id: String,
+    pub run_day: i64,
     pub first_day: i64,
     pub last_day: i64,
     pub status: &'static str,
@@ -108,6 +109,7 @@ pub fn instances(sent: &[Event], rules: Rules) -> Vec<Instance> {
             members.iter().filter(|run| !runs[**run].ended).map(|run| runs[*run].id.clone()).collect();
         Instance {
             id: runs[root].id.clone(),
+            run_day: runs[root].days[0],
             first_day: own[0].day,
             last_day: own[own.len() - 1].day,
             status: match own.iter().any(|event| event.begin) {

@@ -93,7 +93,7 @@ fn check(rig: &Rig, sent: &[Event], rules: Rules) {
 
     for it in &expected {
         let told = rig
-            .instance("Order", &it.id, InstanceQuery { at: Some(day(it.first_day)), ..InstanceQuery::default() })
+            .instance("Order", &it.id, InstanceQuery { at: Some(day(it.run_day)), ..InstanceQuery::default() })
             .unwrap();
         assert_eq!(
             (&told.standing.id, told.standing.status.word(), told.story.events.len()),
