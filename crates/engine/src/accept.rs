@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use milepost_api::{Mode, Receipt, Rejection};
-use milepost_model::json::{EventParser, Fields, Pieces};
+use milepost_model::json::{CUT_SHORT, EventParser, Fields, Pieces, is_cut_short};
 use milepost_model::limits;
 use milepost_model::time::Time;
 use tokio::sync::oneshot;
@@ -43,6 +43,11 @@ impl Draft<'_> {
                 let line = if one_line { piece.line + index } else { piece.line };
                 self.reject(arrival.0 as u64, Reject { text: readable(&body[piece.range]), error }, line, index);
             }
+        }
+        if self.receipt.rejected.is_empty() && is_cut_short(body.trim_ascii().first(), body.trim_ascii().last()) {
+            let (arrival, count) = (self.stamp(), self.receipt.accepted);
+            let line = if one_line { count } else { body.iter().filter(|byte| **byte == b'\n').count() as u64 } + 1;
+            self.reject(arrival.0 as u64, Reject { text: "[".into(), error: CUT_SHORT.into() }, line, count);
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 mod attention;
 mod candidates;
 mod catalog;
+mod checked;
 mod export;
 mod find;
 mod growth;

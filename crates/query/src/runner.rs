@@ -53,7 +53,7 @@ impl Runner {
         let mut config = SessionConfig::new().with_information_schema(true);
         let options = config.options_mut();
         options.catalog.default_catalog = crate::catalog::CATALOG.into();
-        // So that `Amount = 19.99` compares exactly.
+        // So that `Amount = 19.99` compares exactly, and `Amount * 1.19` stays exact.
         options.sql_parser.parse_float_as_decimal = true;
         // Each round could double a text, and the memory limit would notice only afterwards.
         options.execution.enable_recursive_ctes = false;
@@ -61,8 +61,7 @@ impl Runner {
         let session = SessionStateBuilder::new_with_default_features()
             .with_config(config)
             .with_runtime_env(environment.build_arc()?);
-        let mut session = session.build();
-        crate::rewrites::install(&mut session)?;
+        let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules()).build();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("query")
             .thread_stack_size(STACK_BYTES)

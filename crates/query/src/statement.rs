@@ -4,7 +4,9 @@
 
 use std::ops::ControlFlow;
 
-use datafusion::sql::sqlparser::ast::{Expr, Ident, SelectItem, SetExpr, Statement, visit_relations};
+use datafusion::sql::sqlparser::ast::{
+    Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, visit_relations,
+};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
@@ -58,7 +60,8 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
         spellings.extend(names.map(|name| (fold_case(name).into_owned(), name.to_owned())));
         ControlFlow::<()>::Continue(())
     });
-    name_results(select_items(&mut statement), select_items(&mut as_typed), &mut spellings);
+    let aliases = name_results(select_items(&mut statement), select_items(&mut as_typed), &mut spellings);
+    order_by_aliases(&mut statement, &aliases);
     Ok(Parsed { statement, spellings })
 }
 
@@ -107,8 +110,23 @@ fn select_items(statement: &mut Statement) -> &mut [SelectItem] {
     }
 }
 
-/// An expression with no alias is named by its own text.
-fn name_results(items: &mut [SelectItem], as_typed: &[SelectItem], spellings: &mut HashMap<String, String>) {
+/// With DISTINCT, the planner no longer sees that a sort key is in the result once that has an alias.
+fn order_by_aliases(statement: &mut Statement, aliases: &[(Expr, Ident)]) {
+    let Statement::Query(query) = statement else { return };
+    let Some(OrderBy { kind: OrderByKind::Expressions(keys), .. }) = &mut query.order_by else { return };
+    for key in keys.iter_mut().filter(|key| !matches!(key.expr, Expr::Value(_) | Expr::Identifier(_))) {
+        if let Some((_, alias)) = aliases.iter().find(|(expr, _)| *expr == key.expr) {
+            key.expr = Expr::Identifier(alias.clone());
+        }
+    }
+}
+
+/// An expression with no alias is named by its own text. Gives every expression that then has an alias.
+fn name_results(
+    items: &mut [SelectItem],
+    as_typed: &[SelectItem],
+    spellings: &mut HashMap<String, String>,
+) -> Vec<(Expr, Ident)> {
     for (position, (item, typed)) in items.iter_mut().zip(as_typed).enumerate() {
         match (&*item, typed) {
             (SelectItem::UnnamedExpr(Expr::Identifier(_) | Expr::CompoundIdentifier(_)), _) => {}
@@ -123,4 +141,9 @@ fn name_results(items: &mut [SelectItem], as_typed: &[SelectItem], spellings: &m
             _ => {}
         }
     }
+    let aliased = |item: &SelectItem| match item {
+        SelectItem::ExprWithAlias { expr, alias } => Some((expr.clone(), alias.clone())),
+        _ => None,
+    };
+    items.iter().filter_map(aliased).collect()
 }

@@ -73,7 +73,13 @@ fn history_page(story: &Story<'_>, definitions: &Definitions, offset: usize, lim
     for event in story.history().filter(|event| event.correction) {
         corrections.entry(row(event)).or_default().push(event);
     }
-    let page = story.history().filter(|event| !event.correction).skip(offset).take(limit);
+    let mut events: Vec<_> = story.history().filter(|event| !event.correction).collect();
+    if !corrections.is_empty() {
+        events.sort_by_cached_key(|event| {
+            corrections.get(&row(event)).and_then(|later| later.last()).unwrap_or(event).order()
+        });
+    }
+    let page = events.into_iter().skip(offset).take(limit);
     page.map(|event| {
         let corrections = corrections.remove(&row(event)).into_iter().flatten().map(recorded).collect();
         api::RecordedEvent { corrections, ..recorded(event) }

@@ -56,6 +56,8 @@ pub(super) fn find(names: &[String], sample: &[Record], options: &Options) -> Re
 
     let is_free = |column: &usize| !dated.contains(column) && ![case, step].contains(&Some(*column));
     let sure_step = step.or(usual(STEP_NAMES).find(is_free));
+    // Milepost's own exports call it so.
+    let case = case.or(names.iter().position(|name| name == "_id"));
     let case = case.or(usual(CASE_NAMES).filter(is_free).find(|column| Some(*column) != sure_step));
     let looks_like_table = dated.len() > 1 && time.is_none() && case.is_some_and(|case| cells(case).all_unique());
     let weak_step = usual(WEAK_STEP_NAMES).filter(is_free).find(|column| !looks_like_table && Some(*column) != case);

@@ -41,12 +41,16 @@ impl<R: Read> Rows<R> {
         for (column, field) in self.fields.iter().enumerate() {
             let not_utf8 =
                 |_| anyhow!("line {} is not UTF-8 like the rest; mend it, or name the file's --encoding", record.line);
-            // Exports for Excel write ="0047" to keep leading zeros.
-            let text = str::from_utf8(field).map_err(not_utf8)?;
-            record.push(column, text.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).unwrap_or(text));
+            record.push(column, unguarded(str::from_utf8(field).map_err(not_utf8)?));
         }
         Ok(true)
     }
+}
+
+/// Exports for spreadsheets write `="0047"` to keep leading zeros, and `'=1+1` to keep a formula from running.
+fn unguarded(cell: &str) -> &str {
+    let formula = || cell.strip_prefix('\'').filter(|text| text.starts_with(['=', '+', '-', '@']));
+    cell.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).or_else(formula).unwrap_or(cell)
 }
 
 /// Makes every line end `\n`, and drops the spaces before a field so that a quote after them still opens it.

@@ -68,7 +68,7 @@ impl Survey {
         let required = |column: usize, what: &str| {
             record.cell(column).with_context(|| {
                 format!(
-                    "the {what} is missing from {}; fill it in or delete the row",
+                    "the {what} is missing from {}; fill it in, or name another column",
                     quote(&self.columns[column].name)
                 )
             })

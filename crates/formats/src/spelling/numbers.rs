@@ -38,7 +38,7 @@ impl<'a> SpelledNumber<'a> {
         let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
         // 12E3 is more likely an article number than twelve thousand.
         let exponent_is_sound = exponent.is_empty()
-            || (exponent[1..].parse::<i16>().is_ok_and(|power| power.abs() < 300)
+            || (exponent[1..].parse::<i16>().is_ok_and(|power| power.unsigned_abs() < 308)
                 && unsigned.contains(['e', '.', ',', '+', '-']));
         let sign = if negative.is_some() { "-" } else { "" };
         let read = |mark, separator| Some(format!("{sign}{}{exponent}", plain_digits(digits, mark, separator)?).into());

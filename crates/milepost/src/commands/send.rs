@@ -3,10 +3,10 @@
 use std::io::BufRead;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use milepost_client::Client;
 use milepost_client::api::Mode;
-use milepost_model::json::Pieces;
+use milepost_model::json::{CUT_SHORT, Pieces, is_cut_short};
 use milepost_model::limits;
 use serde::de::IgnoredAny;
 
@@ -42,9 +42,11 @@ pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
 /// `live` input may pause at any time, so what has come is sent before waiting for more.
 fn stream(mut text: Box<dyn BufRead>, live: bool, sender: &mut Sender) -> Result<()> {
     let (mut pending, mut lines_before) = (Vec::new(), 0);
+    let (mut first, mut last) = (None, None);
     loop {
         let more = text.fill_buf().with_context(|| format!("cannot read past line {lines_before}"))?;
         let count = more.len();
+        (first, last) = (first.or(more.trim_ascii().first().copied()), more.trim_ascii().last().copied().or(last));
         pending.extend(more);
         text.consume(count);
         let mut pieces = Pieces::<IgnoredAny>::new(&pending, count == 0);
@@ -61,6 +63,7 @@ fn stream(mut text: Box<dyn BufRead>, live: bool, sender: &mut Sender) -> Result
             limits::EVENT_BYTES
         );
         match (count, live) {
+            (0, _) if is_cut_short(first.as_ref(), last.as_ref()) => bail!(CUT_SHORT),
             (0, _) => return Ok(()),
             (_, true) => sender.flush()?,
             (_, false) => {}

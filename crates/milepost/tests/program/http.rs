@@ -88,6 +88,7 @@ fn events_come_in_any_wrapping() {
         (mixed.status, &mixed.json()["accepted"], &mixed.json()["rejected"][0]["line"]),
         (422, &json!(1), &json!(2))
     );
+    assert_says(&post(&server, "/api/v1/events", format!("[{},", event(1))).text, &["\"accepted\":1", "no closing ]"]);
     let latin = post(&server, "/api/v1/events", b"{\"activity\":\"Order\",\"id\":\"K\xf6ln\"}");
     assert_says(&latin.text, &["not UTF-8"]);
     assert_says(&get(&server, "/api/v1/rejects").text, &[r"K\\xf6ln"]);

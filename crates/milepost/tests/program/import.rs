@@ -38,6 +38,28 @@ fn a_log_loads_once_and_a_longer_export_adds_its_new_rows() {
 }
 
 #[test]
+fn a_row_that_a_longer_export_puts_among_rows_of_one_time_takes_its_place() {
+    let server = Server::empty();
+    for steps in [&["A", "C"][..], &["A", "B", "C"]] {
+        let rows: String = steps.iter().map(|step| format!("1,{step},2027-01-04,{step}\n")).collect();
+        server.write("log.csv", format!("case,activity,timestamp,who\n{rows}"));
+        server.ok(&["import", "log.csv", "--activity", "Job"]);
+    }
+    assert_eq!(server.rows("select _events, who from Job"), "3,C");
+    assert_eq!(server.json(&["show", "Job", "1"])["events"][1]["milestone"], "B");
+}
+
+#[test]
+fn an_export_imports_as_the_same_instances() {
+    let server = Server::with_orders();
+    let event = br#"{"activity":"Order","id":"-8","milestone":"Received","data":{"City":"=1+1"}}"#;
+    assert!(run(&mut server.command(&["send", "-"]), event).ok);
+    server.ok(&["sql", "select 900 as OrderNo, _id, Received, City from Order", "--output", "out.csv"]);
+    server.ok(&["import", "out.csv", "--activity", "Copy"]);
+    assert_eq!(server.rows("select _id, City from Copy"), "-8,=1+1");
+}
+
+#[test]
 fn open_cases_go_on_with_live_events() {
     let server = Server::empty();
     server.write("log.csv", JANUARY);

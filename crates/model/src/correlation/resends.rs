@@ -58,7 +58,7 @@ impl<'a> Group<'a> {
 enum Verdict {
     New,
     Resend,
-    /// It takes the place in the order of the row that it corrects.
+    /// It never comes before the row that it corrects. It comes later if a longer export put rows before it.
     Correction {
         seq: Option<i64>,
     },
@@ -105,16 +105,17 @@ fn verdict(event: &Event<'_>, earlier: &[&Event<'_>], activity: &Activity) -> Ve
         return if earlier.iter().any(|other| event.same_as(other, activity)) { Verdict::Resend } else { Verdict::New };
     }
     let tellings = || earlier.iter().filter(|other| (other.occurrence, other.step) == (event.occurrence, event.step));
-    let Some(original) = tellings().next() else { return Verdict::New };
+    let Some(seq) = tellings().map(|other| other.seq).max() else { return Verdict::New };
     let told = |check: &dyn Fn(&Event<'_>) -> bool| tellings().any(|other| check(other));
     let holds =
         |item, value| tellings().rev().find_map(|other| other.value(item)).is_some_and(|held| held.same_as(value));
-    let says_nothing_new = event.data.iter().all(|(item, value)| holds(*item, value))
+    let says_nothing_new = event.seq <= seq
+        && event.data.iter().all(|(item, value)| holds(*item, value))
         && (!event.begin || told(&|other| other.begin))
         && (!event.underway || told(&|other| other.underway))
         && (!event.end || told(&|other| other.end))
         && event.continues.iter().all(|token| told(&|other| other.continues.contains(token)))
         && event.related.iter().all(|relation| told(&|other| other.related.contains(relation)))
         && event.references.iter().all(|reference| told(&|other| other.references.contains(reference)));
-    if says_nothing_new { Verdict::Resend } else { Verdict::Correction { seq: original.seq } }
+    if says_nothing_new { Verdict::Resend } else { Verdict::Correction { seq: seq.max(event.seq) } }
 }

@@ -4,4 +4,4 @@ mod parse;
 mod split;
 
 pub use self::parse::{EventParser, Fields};
-pub use self::split::{Piece, Pieces};
+pub use self::split::{CUT_SHORT, Piece, Pieces, is_cut_short};

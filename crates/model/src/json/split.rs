@@ -10,6 +10,13 @@ use serde::Deserialize;
 
 use crate::limits;
 
+pub const CUT_SHORT: &str = "the array has no closing ], so events may be missing; send the rest";
+
+/// Takes a body's first and last byte that is not a space.
+pub fn is_cut_short(first: Option<&u8>, last: Option<&u8>) -> bool {
+    first == Some(&b'[') && last != Some(&b']')
+}
+
 pub struct Piece<T> {
     /// From 1.
     pub line: u64,

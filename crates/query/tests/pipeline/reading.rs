@@ -55,6 +55,43 @@ fn durations_compare_by_their_length() {
 }
 
 #[test]
+fn everyday_expressions_give_what_people_expect() {
+    let rig = Rig::new();
+    let order = |id, days, quantity, amount| json!({"id": id, "data": {"Received": day(0), "Shipped": day(days), "Quantity": quantity, "Amount": amount}});
+    rig.send([order("a", 1, 1, "19.99"), order("b", 5, 2, "100")]);
+    for (sql, expected) in [
+        ("select _id from t where d in (interval '1 day', interval '3 days')", "a"),
+        (
+            "select least(d, interval '2 days'), d - interval '1 day' from t order by _id",
+            "86400.0,0.0 172800.0,345600.0",
+        ),
+        (
+            "select case d when interval '1 day' then 'yes' end, now() - Received > interval '900000 hours' from t order by _id",
+            "yes,false ,false",
+        ),
+        (
+            "select round(100 * (2 / 3.0), 2), Quantity / 80000.0, 5 / 2, Amount * 1.19 from t where _id = 'a'",
+            "66.67,0.0000125,2,23.7881",
+        ),
+        ("select sum(Quantity) / count(*) from t", "1.5"),
+        ("select rank() over (order by _id) - rank() over (order by _id desc) from t order by _id", "-1 1"),
+        ("select Quantity + 1, count(*) from t group by rollup (Quantity + 1, _id || '!') having count(*) > 1", ",2"),
+        ("select distinct Quantity + 1 from t order by quantity + 1 desc", "3 2"),
+        (
+            "select 'EUR ' || Amount, Amount::text, Amount::decimal(9, 2)::text from t order by _id",
+            "EUR 19.99,19.99,19.99 EUR 100,100,100.00",
+        ),
+    ] {
+        assert_eq!(
+            rig.rows(&format!("with t as (select *, Shipped - Received d from Order) {sql}")).join(" "),
+            expected,
+            "{sql}"
+        );
+    }
+    assert!(rig.export("select Amount / 0 from Order", TableFormat::Json).is_err());
+}
+
+#[test]
 fn sql_only_reads_and_says_what_is_wrong() {
     let rig = Rig::new();
     let file = rig.folder.path().join("out.csv").display().to_string();
