@@ -5,7 +5,8 @@
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, visit_relations,
+    BinaryOperator, Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, visit_expressions,
+    visit_relations,
 };
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
@@ -19,8 +20,8 @@ use milepost_model::names::fold_case;
 const MAX_BYTES: usize = 1 << 20;
 /// Bounds how deep a statement's tree can be. Lists of values and columns do not count.
 const MAX_OPERATORS: usize = 2000;
-/// Planning a chain of these takes far more than linear time, and cannot be interrupted.
-const MAX_ARITHMETIC: usize = 400;
+/// Planning a chain of arithmetic takes cubic time, and cannot be interrupted.
+const MAX_CHAIN: usize = 100;
 
 pub(crate) struct Parsed {
     pub(crate) statement: Statement,
@@ -37,10 +38,9 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
         return Err(Error::TooLarge(format!("a query has at most {MAX_BYTES} bytes")));
     }
     let mut tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(invalid)?;
-    let count = |counts: fn(&Token) -> bool| tokens.iter().filter(|token| counts(&token.token)).count();
-    if count(is_operator) > MAX_OPERATORS || count(is_arithmetic) > MAX_ARITHMETIC {
+    if tokens.iter().filter(|token| is_operator(&token.token)).count() > MAX_OPERATORS {
         return Err(invalid(format!(
-            "a query has at most {MAX_OPERATORS} operators and keywords, {MAX_ARITHMETIC} of them + - * or ||; use IN for long lists"
+            "a query has at most {MAX_OPERATORS} operators and keywords; use IN for long lists"
         )));
     }
     let mut as_typed = one_statement(tokens.clone())?;
@@ -54,6 +54,13 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
         }
     }
     let mut statement = one_statement(tokens)?;
+    let check =
+        |expr: &Expr| if chain_length(expr) > MAX_CHAIN { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    if visit_expressions(&statement, check).is_break() {
+        return Err(invalid(format!(
+            "an expression chains at most {MAX_CHAIN} operators; work out parts of it in a subquery"
+        )));
+    }
     _ = visit_relations(&statement, |table| {
         let activity = table.0.last().and_then(|part| definitions.named(&part.as_ident()?.value).ok());
         let names = activity.into_iter().flat_map(|activity| activity.items_in_use().map(|(_, item)| item.name()));
@@ -65,8 +72,13 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
     Ok(Parsed { statement, spellings })
 }
 
-fn is_arithmetic(token: &Token) -> bool {
-    matches!(token, Token::Plus | Token::Minus | Token::Mul | Token::StringConcat)
+fn chain_length(expr: &Expr) -> usize {
+    match expr {
+        Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. } => 0,
+        Expr::BinaryOp { left, right, .. } => 1 + chain_length(left).max(chain_length(right)),
+        Expr::Nested(inner) => chain_length(inner),
+        _ => 0,
+    }
 }
 
 fn is_operator(token: &Token) -> bool {

@@ -110,6 +110,7 @@ fn sql_only_reads_and_says_what_is_wrong() {
         ("select 1 / 0".into(), "Divide by zero"),
         (format!("select {}1{}", "(".repeat(5000), ")".repeat(5000)), "recursion limit"),
         (format!("select 1{}", "+1".repeat(100_000)), "at most 2000 operators"),
+        (format!("select 1{}", "/2.0".repeat(101)), "at most 100 operators"),
         ("select repeat(repeat('x', 90000), 90000)".into(), "memory limit"),
         ("select lpad('', 1000000) from generate_series(1, 5000)".into(), "memory limit"),
         ("select s || s from (select repeat('x', value) s from generate_series(10000, 18000))".into(), "memory limit"),
