@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use arrow::compute::cast;
 use arrow::compute::kernels::length::length;
-use arrow::datatypes::{DataType, FieldRef, Float64Type};
+use arrow::datatypes::{DataType, FieldRef, Float64Type, Int64Type};
 use datafusion::common::{DFSchema, internal_err, resources_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::{
@@ -59,7 +59,8 @@ impl ScalarUDFImpl for Bounded {
     fn invoke_with_args(&self, mut call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let sizes = call.args.iter().map(sizes).collect::<Result<Vec<_>>>()?;
         let size = |arg: usize, row: usize| sizes.get(arg).map_or(0.0, |sizes| sizes[row % sizes.len()]);
-        let most_bytes = |row: usize| match self.function.as_ref().map(|function| function.name()) {
+        let name = self.function.as_ref().map(|function| function.name());
+        let most_bytes = |row: usize| match name {
             Some("repeat") => size(0, row) * size(1, row),
             Some("lpad" | "rpad") => size(1, row),
             Some("replace") => size(0, row) * (size(2, row) / size(1, row).max(1.0)).max(1.0),
@@ -68,6 +69,12 @@ impl ScalarUDFImpl for Bounded {
         };
         if (0..call.number_rows).map(most_bytes).sum::<f64>() > MAX_BYTES {
             return resources_err!("text grows too large");
+        }
+        // DataFusion panics on a negative length that comes from a column.
+        if let (Some("lpad" | "rpad"), Some(ColumnarValue::Array(lengths))) = (name, call.args.get_mut(1))
+            && let Some(signed) = lengths.as_primitive_opt::<Int64Type>()
+        {
+            *lengths = Arc::new(signed.unary::<_, Int64Type>(|length| length.max(0)));
         }
         match &self.function {
             Some(function) => function.invoke_with_args(call),

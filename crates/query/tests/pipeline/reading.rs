@@ -73,6 +73,7 @@ fn everyday_expressions_give_what_people_expect() {
             "select round(100 * (2 / 3.0), 2), Quantity / 80000.0, 5 / 2, Amount * 1.19 from t where _id = 'a'",
             "66.67,0.0000125,2,23.7881",
         ),
+        ("select lpad(_id, Quantity * 3 - 4, '0') || '!' from t order by _id", "! 0b!"),
         ("select sum(Quantity) / count(*) from t", "1.5"),
         ("select rank() over (order by _id) - rank() over (order by _id desc) from t order by _id", "-1 1"),
         ("select Quantity + 1, count(*) from t group by rollup (Quantity + 1, _id || '!') having count(*) > 1", ",2"),
