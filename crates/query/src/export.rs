@@ -136,20 +136,11 @@ impl Encoder {
                 })?;
                 writer.flush().map_err(failed)
             }
-            Self::Parquet { writer, schema } => writer
-                .write(
-                    &RecordBatch::try_new(
-                        schema.clone(),
-                        batch
-                            .columns()
-                            .iter()
-                            .map(in_seconds)
-                            .collect::<std::result::Result<_, _>>()
-                            .map_err(failed)?,
-                    )
-                    .map_err(failed)?,
-                )
-                .map_err(failed),
+            Self::Parquet { writer, schema } => {
+                let columns: std::result::Result<_, _> = batch.columns().iter().map(in_seconds).collect();
+                let batch = RecordBatch::try_new(schema.clone(), columns.map_err(failed)?).map_err(failed)?;
+                writer.write(&batch).map_err(failed)
+            }
         }
     }
 

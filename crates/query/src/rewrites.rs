@@ -111,9 +111,10 @@ fn intervals_as_durations(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     expr.apply_children(look).ok()?;
     let duration = duration?;
     with_operands(expr, schema, |operand, data_type| {
-        let micros = cast(round().call(vec![seconds(operand) * lit(1e6)]), DataType::Int64);
-        matches!(data_type, DataType::Interval(_))
-            .then(|| cast(cast(micros, DataType::Duration(TimeUnit::Microsecond)), duration.clone()))
+        matches!(data_type, DataType::Interval(_)).then(|| {
+            let micros = cast(round().call(vec![seconds(operand) * lit(1e6)]), DataType::Int64);
+            cast(cast(micros, DataType::Duration(TimeUnit::Microsecond)), duration.clone())
+        })
     })
 }
 

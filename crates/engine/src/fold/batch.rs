@@ -10,7 +10,7 @@ use milepost_store::{Changes, JournalEntry, Shelf, Snapshot};
 use super::SMALL_BATCH_BYTES;
 use super::clusters::Work;
 use super::outcome::Outcome;
-use super::settle::{Records, settle_all};
+use super::settle::{Records, Settler};
 use crate::records::{self, EntryHead, Reject};
 use crate::state::{Source, State};
 use crate::{Core, Result};
@@ -54,10 +54,9 @@ impl<'a> Batch<'a> {
         let clusters = work.into_clusters(self.store)?;
         // A smaller batch would read the same records again and again.
         let records = if clusters.len() > 1 { records } else { Records::up_to(usize::MAX) };
+        let settler = Settler { core: self.core, state: self.before, records };
         for clusters in clusters.chunks(CLUSTERS_PER_ROUND) {
-            for (cluster, outcome) in
-                clusters.iter().zip(settle_all(self.core, self.before, self.store, &records, clusters)?)
-            {
+            for (cluster, outcome) in clusters.iter().zip(settler.settle_all(self.store, clusters)?) {
                 self.take_outcome(cluster.activity, outcome);
             }
         }
@@ -69,7 +68,7 @@ impl<'a> Batch<'a> {
                 self.next.progress.rejected + u64::from(reject.is_some()) - u64::from(before.is_some());
             self.changes.records.push((Shelf::Rejects, id, reject.map(|reject| records::encode(&reject))));
         }
-        Ok((self.next, self.changes, records.bytes_read()))
+        Ok((self.next, self.changes, settler.records.bytes_read()))
     }
 
     fn take_entry<'e>(&mut self, entry: &'e JournalEntry, work: &mut Work<'e>, room: &mut usize) -> Result<()> {

@@ -45,48 +45,46 @@ impl Records {
     }
 }
 
-/// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
-pub(super) fn settle_all(
-    core: &Core,
-    state: &State,
-    store: &dyn Snapshot,
-    records: &Records,
-    clusters: &[Cluster<'_>],
-) -> Result<Vec<Outcome>> {
-    let mut shares = clusters.chunks(clusters.len().div_ceil(*THREADS).max(MIN_CLUSTERS_PER_THREAD));
-    let own = shares.next().unwrap_or_default();
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = shares
-            .map(|share| scope.spawn(|| settle_share(core, state, &*core.store.snapshot()?, records, share)))
-            .collect();
-        let mut outcomes = settle_share(core, state, store, records, own)?;
-        for helper in helpers {
-            outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-        }
-        Ok(outcomes)
-    })
+/// What the threads of one batch share. Each reads from a snapshot of its own.
+pub(super) struct Settler<'a> {
+    pub(super) core: &'a Core,
+    pub(super) state: &'a State,
+    pub(super) records: Records,
 }
 
-fn settle_share(
-    core: &Core,
-    state: &State,
-    store: &dyn Snapshot,
-    records: &Records,
-    clusters: &[Cluster<'_>],
-) -> Result<Vec<Outcome>> {
-    let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
-    let mut found = records.read(store, &numbers)?.into_iter();
-    let settle_one = |cluster: &Cluster<'_>| {
-        let stored = cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
-        let rules = Rules {
-            activity: state.definitions().activity(cluster.activity),
-            reworking: cluster.groups.iter().any(|group| state.of(cluster.activity).rework.contains(group)),
-            store,
-            settings: &core.settings,
+impl Settler<'_> {
+    /// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
+    pub(super) fn settle_all(&self, store: &dyn Snapshot, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+        let mut shares = clusters.chunks(clusters.len().div_ceil(*THREADS).max(MIN_CLUSTERS_PER_THREAD));
+        let own = shares.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> =
+                shares.map(|share| scope.spawn(|| self.settle_share(&*self.core.store.snapshot()?, share))).collect();
+            let mut outcomes = self.settle_share(store, own)?;
+            for helper in helpers {
+                outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            Ok(outcomes)
+        })
+    }
+
+    fn settle_share(&self, store: &dyn Snapshot, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+        let Self { core, state, records } = self;
+        let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
+        let mut found = records.read(store, &numbers)?.into_iter();
+        let settle_one = |cluster: &Cluster<'_>| {
+            let stored =
+                cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
+            let rules = Rules {
+                activity: state.definitions().activity(cluster.activity),
+                reworking: cluster.groups.iter().any(|group| state.of(cluster.activity).rework.contains(group)),
+                store,
+                settings: &core.settings,
+            };
+            settle(&rules, state, &stored.collect::<Vec<_>>(), &cluster.events)
         };
-        settle(&rules, state, &stored.collect::<Vec<_>>(), &cluster.events)
-    };
-    clusters.iter().map(settle_one).collect()
+        clusters.iter().map(settle_one).collect()
+    }
 }
 
 /// If an event is what fails, it is set aside, and so are the cluster's later events that could fail with it.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::roles::column_named;
 use crate::record::Record;
-use crate::spelling::{Extras, SpelledTime, bare, is_clock, means_missing};
+use crate::spelling::{bare, is_clock, means_missing};
 
 /// Names that mean a time of day. Others, such as "Lead time", may be lengths of time.
 const CLOCK_NAMES: &str = "time timeofday uhrzeit zeit heure hora tijd utime uzeit erzet";
@@ -25,9 +25,7 @@ impl Clocks {
                 sample.iter().filter_map(|record| record.cell(column)).filter(|cell| !means_missing(cell)).peekable();
             cells.peek().is_some() && cells.all(check)
         };
-        let is_day = |cell: &str| {
-            !cell.contains(':') && SpelledTime::parse(cell, Extras { compact: true, ..Extras::default() }).is_some()
-        };
+        let is_day = |cell: &str| !cell.contains(':') && super::could_be_time(cell);
         let days: Vec<usize> = (0..names.len()).filter(|column| all(*column, &is_day)).collect();
         let day_of = |clock: usize| {
             let name = bare(&names[clock]);

@@ -33,6 +33,11 @@ fn is_time(cell: &str) -> bool {
     SpelledTime::parse(cell, Extras::default()).is_some()
 }
 
+/// Like [`is_time`], but 20270104 counts too.
+fn could_be_time(cell: &str) -> bool {
+    SpelledTime::parse(cell, Extras { compact: true, count: None }).is_some()
+}
+
 impl Csv {
     pub(crate) fn open(mut input: Input, options: &Options) -> Result<Self> {
         let mut notes = Vec::from_iter(if input.encoding.is_none() { input.guess_encoding()? } else { None });

@@ -3,15 +3,15 @@
 use itertools::Itertools;
 use milepost_model::names::{fold_case, quote};
 
+use super::could_be_time;
 use crate::record::Record;
-use crate::spelling::{Extras, SpelledTime};
 
 const TOTAL_WORDS: &str = "total totals subtotal sum average mean summe gesamt gesamtsumme zwischensumme ergebnis \
     gesamtergebnis mittelwert totaal totale";
 const LISTED: u64 = 5;
 
 fn has_time(record: &Record) -> bool {
-    record.cells().any(|(_, cell)| SpelledTime::parse(cell, Extras { compact: true, count: None }).is_some())
+    record.cells().any(|(_, cell)| could_be_time(cell))
 }
 
 fn has_digit(text: &str) -> bool {
@@ -23,12 +23,13 @@ pub(super) fn is_decoration(record: &Record, header: &[String]) -> bool {
     let cells = || record.cells().map(|(_, cell)| cell);
     let first = cells().next().unwrap_or_default();
     let is_total = || fold_case(first).split([' ', ':']).any(|word| TOTAL_WORDS.split(' ').contains(&word));
-    !has_time(record)
-        && (is_total()
-            || first.bytes().all(|byte| byte == b'*')
-            || (cells().nth(1).is_none() && first.contains([' ', '`']))
-            || cells().all(|cell| cell.bytes().all(|byte| b"-=".contains(&byte)))
-            || record.cells().all(|(column, cell)| header.get(column).is_some_and(|name| name == cell)))
+    let looks_like_one = is_total()
+        || first.bytes().all(|byte| byte == b'*')
+        || (cells().nth(1).is_none() && first.contains([' ', '`']))
+        || cells().all(|cell| cell.bytes().all(|byte| b"-=".contains(&byte)))
+        || record.cells().all(|(column, cell)| header.get(column).is_some_and(|name| name == cell));
+    // Parsing dates costs most, and few rows get that far.
+    looks_like_one && !has_time(record)
 }
 
 /// Follows one pass over a file, and lists what it leaves out.

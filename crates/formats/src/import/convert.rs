@@ -11,6 +11,7 @@ use milepost_model::names::quote;
 use milepost_model::time::{Time, TimeError};
 use milepost_model::value::ItemType;
 
+use super::IMPORT_SOURCE;
 use super::plan::Plan;
 use crate::record::Record;
 use crate::spelling::{Extras, SpelledNumber, SpelledTime, boolean, means_missing};
@@ -150,7 +151,7 @@ impl<'a> Converter<'a> {
         };
         Ok(write!(
             json,
-            r#","at":"{at}","seq":{seq},"occurrence":{occurrence},"underway":true,"end":{ends},"source":"import"}}"#
+            r#","at":"{at}","seq":{seq},"occurrence":{occurrence},"underway":true,"end":{ends},"source":"{IMPORT_SOURCE}"}}"#
         )?)
     }
 }

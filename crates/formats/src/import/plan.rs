@@ -198,10 +198,9 @@ impl Planner<'_> {
             _ if index == survey.roles.case => return Ok(None),
             Some((step, _)) if index == step => return Ok(None),
             Some((_, time)) if index == time => {
-                profile
-                    .missing
-                    .iter()
-                    .try_for_each(|example| bail!("{example} is not a date; fill it in or delete the row"))?;
+                if let Some(example) = &profile.missing {
+                    bail!("{example} is not a date; fill it in or delete the row");
+                }
                 let reading = Reading::Time(profile.date_order(&self.conventions)?, profile.extras);
                 return Ok(Some(Target { item: String::new(), reading, ends: false }));
             }

@@ -98,7 +98,7 @@ fn details(page: &mut Page, Instance { standing, story }: &Instance) {
 
 fn what_happened(event: &RecordedEvent) -> String {
     // An import marks every row as the last, since a later export may add to any case.
-    let ends = event.end && event.source.as_deref() != Some("import");
+    let ends = event.end && event.source.as_deref() != Some(milepost_formats::IMPORT_SOURCE);
     let parts = [
         event.begin.then(|| "begin".into()),
         event.milestone.clone(),
