@@ -2,6 +2,7 @@
 //!
 //! Times are RFC 3339 text in UTC.
 
+mod analysis;
 mod definitions;
 mod events;
 mod reading;
@@ -11,6 +12,7 @@ mod status;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::analysis::*;
 pub use self::definitions::*;
 pub use self::events::*;
 pub use self::reading::*;

@@ -26,6 +26,8 @@ pub struct Standing {
     pub first_at: String,
     pub last_at: String,
     pub event_count: u64,
+    /// Its events are in the archive.
+    pub archived: bool,
     /// The milestone with the latest time.
     pub last_milestone: Option<String>,
     /// The IDs and tokens that have no `end` yet.

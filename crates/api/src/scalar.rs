@@ -27,6 +27,11 @@ impl Scalar {
         self.json() == "null"
     }
 
+    /// Where a list may stand in place of one value: its values, or this one.
+    pub fn list(&self) -> Vec<Self> {
+        serde_json::from_str(self.json()).unwrap_or_else(|_| vec![self.clone()])
+    }
+
     /// The value without JSON's quotes and escapes. Null is empty.
     pub fn text(&self) -> Cow<'_, str> {
         match serde_json::from_str::<Option<String>>(self.json()) {
@@ -45,11 +50,19 @@ macro_rules! scalar_from {
         }
     )+};
 }
-scalar_from!((), &str, String, bool, i32, i64, u64, f64);
+scalar_from!((), &str, String, bool, i32, i64, u64, f64, Vec<Scalar>);
 
 impl PartialEq for Scalar {
     fn eq(&self, other: &Self) -> bool {
         self.json() == other.json()
+    }
+}
+
+impl Eq for Scalar {}
+
+impl std::hash::Hash for Scalar {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.json().hash(state);
     }
 }
 

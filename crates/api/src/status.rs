@@ -1,4 +1,4 @@
-//! The server's health.
+//! The server's health and upkeep.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -17,6 +17,7 @@ pub struct Status {
     /// Totals over all activities.
     #[serde(flatten)]
     pub counts: Counts,
+    pub upkeep: Upkeep,
     pub activities: Vec<ActivityStatus>,
     pub sources: Vec<Source>,
 }
@@ -29,6 +30,8 @@ pub struct Counts {
     pub orphans: u64,
     /// Instances with a conflict.
     pub conflicts: u64,
+    /// Those of the completed ones that are in the archive.
+    pub archived: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -38,6 +41,48 @@ pub struct ActivityStatus {
     pub counts: Counts,
     /// Its instances are being worked out again after a deployment.
     pub reworking: bool,
+    /// Where its Parquet files are, on the server.
+    pub archive_folder: String,
+    pub archive_bytes: u64,
+}
+
+/// Archiving and purging, which run by themselves.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Upkeep {
+    /// When the last run ended. Null if there was none since the server started.
+    pub last_at: Option<String>,
+    pub next_at: String,
+    pub running: bool,
+    /// What the last run did.
+    pub last: Maintained,
+}
+
+/// Counts of instances.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Maintained {
+    pub archived: u64,
+    pub purged: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Erase {
+    /// Its ID or any of its tokens.
+    pub id: String,
+    /// For a reused ID, the run that was under way at this time.
+    pub at: Option<String>,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// What was erased, or would be.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Erased {
+    /// Its ID, then its tokens.
+    pub ids: Vec<String>,
+    pub events: u64,
+    /// Rejected events that were sent under one of its IDs.
+    pub rejects: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

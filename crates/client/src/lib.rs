@@ -48,6 +48,22 @@ fn segment(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, NON_ALPHANUMERIC)
 }
 
+/// An activity as a view shows it, or with no view the whole of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub view: Option<&'a str>,
+    pub activity: &'a str,
+}
+
+impl Subject<'_> {
+    fn path(self) -> String {
+        match self.view {
+            Some(view) => format!("/api/v1/views/{}", segment(view)),
+            None => format!("/api/v1/activities/{}", segment(self.activity)),
+        }
+    }
+}
+
 impl Client {
     /// Without a URL, the default address. Without a token, that of a server which this user runs on this machine.
     pub fn new(url: Option<&str>, token: Option<&str>) -> Self {
@@ -114,6 +130,45 @@ impl Client {
         self.post_for_body("/api/v1/sql", &api::Sql { sql: sql.into(), format })
     }
 
+    pub fn views(&self) -> Result<api::Views> {
+        self.get("/api/v1/views", &())
+    }
+
+    pub fn pivot(&self, subject: Subject<'_>, request: &api::Pivot) -> Result<api::Pivoted> {
+        self.0.decode(self.export_pivot(subject, &api::Pivot { format: api::TableFormat::Json, ..request.clone() })?)
+    }
+
+    /// Streams the result in the request's format.
+    pub fn export_pivot(&self, subject: Subject<'_>, request: &api::Pivot) -> Result<impl Read + use<>> {
+        let request = api::Pivot { activity: Some(subject.activity.into()), ..request.clone() };
+        self.post_for_body(&format!("{}/pivot", subject.path()), &request)
+    }
+
+    /// One page.
+    pub fn search(&self, subject: Subject<'_>, request: &api::Search) -> Result<api::Matches> {
+        self.0.decode(self.export_search(subject, &api::Search { format: api::TableFormat::Json, ..request.clone() })?)
+    }
+
+    /// Streams the result in the request's format.
+    pub fn export_search(&self, subject: Subject<'_>, request: &api::Search) -> Result<impl Read + use<>> {
+        let request = api::Search { activity: Some(subject.activity.into()), ..request.clone() };
+        self.post_for_body(&format!("{}/search", subject.path()), &request)
+    }
+
+    pub fn map(&self, subject: Subject<'_>, query: &api::MapQuery, scope: &api::Scope) -> Result<api::ProcessMap> {
+        let activity = subject.view.map(|_| format!("/activities/{}", segment(subject.activity))).unwrap_or_default();
+        self.post(&self.with_query(&format!("{}{activity}/map", subject.path()), query)?, scope)
+    }
+
+    /// Returns when archiving and purging are done.
+    pub fn maintain(&self) -> Result<api::Maintained> {
+        self.post("/api/v1/maintain", &())
+    }
+
+    pub fn erase(&self, activity: &str, request: &api::Erase) -> Result<api::Erased> {
+        self.post(&format!("/api/v1/activities/{}/erase", segment(activity)), request)
+    }
+
     pub fn status(&self) -> Result<api::Status> {
         self.get("/api/v1/status", &())
     }
@@ -144,8 +199,11 @@ impl Client {
     }
 
     fn get_body(&self, path: &str, query: &impl Serialize) -> Result<transport::Reply> {
-        let query = serde_urlencoded::to_string(query).map_err(|error| self.0.failed(error))?;
-        self.0.call(Call { path: &format!("{path}?{query}"), body: None, idempotency_key: None })
+        self.0.call(Call { path: &self.with_query(path, query)?, body: None, idempotency_key: None })
+    }
+
+    fn with_query(&self, path: &str, query: &impl Serialize) -> Result<String> {
+        Ok(format!("{path}?{}", serde_urlencoded::to_string(query).map_err(|error| self.0.failed(error))?))
     }
 
     fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> Result<T> {

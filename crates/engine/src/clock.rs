@@ -21,6 +21,12 @@ impl Clock {
         self.0.fetch_max(Self::now().0, Ordering::Relaxed);
     }
 
+    /// A stamp on its own.
+    pub(crate) fn tick(&self) -> Time {
+        self.advance();
+        self.stamp()
+    }
+
     pub(crate) fn stamp(&self) -> Time {
         Time(self.0.fetch_add(1, Ordering::Relaxed) + 1)
     }

@@ -6,9 +6,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use milepost_api::{Deploy, Deployed, FileError, Rollback, Versions};
-use milepost_model::definitions::{self, Definitions, StoredData};
+use milepost_api::{Deploy, Deployed, File, FileError, Rollback, Versions};
+use milepost_model::definitions::{self, Definitions, Problem, StoredData};
 use milepost_model::json::EventParser;
+use milepost_model::names::same_name;
 use milepost_store::{Changes, Shelf};
 use tokio::time::timeout;
 
@@ -18,37 +19,79 @@ use crate::records::Version;
 use crate::state::{ActivityState, State};
 use crate::{Core, Engine, Error, Result};
 
+const LISTED_ERRORS: usize = 100;
+
 /// The next definitions, and notes on what was left undone.
 type Proposal = (Definitions, Vec<String>);
 
+/// A part of a view that does not fit its activity.
+pub struct Misfit {
+    /// As [`definitions::views::place`] names it.
+    pub place: String,
+    /// Of the form "what is wrong; what to do".
+    pub error: String,
+}
+
+/// Only the query layer knows what a view means, so it judges them.
+pub trait CheckViews: Fn(&Definitions) -> Vec<Misfit> + Send + 'static {}
+
+impl<T: Fn(&Definitions) -> Vec<Misfit> + Send + 'static> CheckViews for T {}
+
+fn file_error(file: &File, problem: Problem) -> FileError {
+    FileError {
+        file: file.name.clone(),
+        line: 1 + file.text.bytes().take(problem.span.start).filter(|byte| *byte == b'\n').count() as u64,
+        offset: problem.span.start,
+        length: problem.span.len(),
+        message: problem.message,
+        remedy: problem.remedy,
+    }
+}
+
+/// For a part that the files do not mention, and so must have been broken by another change.
+fn broken(Misfit { place, error }: &Misfit) -> Error {
+    Error::Invalid(format!("nothing was deployed, because it would break {place}: {error}"))
+}
+
+fn apply_files(files: &[File], next: &mut Definitions, stored: &[StoredData], check: &impl CheckViews) -> Result<()> {
+    let (mut errors, mut places) = (Vec::new(), Vec::new());
+    for file in files {
+        let reading = definitions::apply_file(next, &file.text, stored);
+        errors.extend(reading.problems.into_iter().take(LISTED_ERRORS).map(|problem| file_error(file, problem)));
+        places.extend(reading.places.into_iter().map(|(place, span)| (place, file, span)));
+    }
+    // A part that could not be read would only make others seem wrong.
+    let misfits = if errors.is_empty() { check(next) } else { Vec::new() };
+    for misfit in misfits.iter().take(LISTED_ERRORS) {
+        let mention = places.iter().rfind(|(place, ..)| same_name(place, &misfit.place));
+        errors.extend(mention.map(|(_, file, span)| file_error(file, Problem::explained(span.clone(), &misfit.error))));
+    }
+    match misfits.first() {
+        _ if !errors.is_empty() => Err(Error::Files(errors)),
+        Some(misfit) => Err(broken(misfit)),
+        None => Ok(()),
+    }
+}
+
 impl Engine {
     /// The new version is durable, and every instance follows it, when this returns.
-    pub async fn deploy(&self, request: Deploy) -> Result<Deployed> {
+    pub async fn deploy(&self, request: Deploy, check: impl CheckViews) -> Result<Deployed> {
         let origin = request.files.iter().map(|file| &*file.name).collect::<Vec<_>>().join(", ");
         self.change_definitions(origin, request.dry_run, move |current, stored| {
-            let (mut next, mut errors, mut notes) = (current.clone(), Vec::new(), Vec::new());
-            for file in &request.files {
-                let reading = definitions::apply_file(&mut next, &file.text, stored);
-                notes.extend(reading.notes);
-                errors.extend(reading.problems.into_iter().take(100).map(|problem| FileError {
-                    file: file.name.clone(),
-                    line: 1 + file.text.bytes().take(problem.span.start).filter(|byte| *byte == b'\n').count() as u64,
-                    offset: problem.span.start,
-                    length: problem.span.len(),
-                    message: problem.message,
-                    remedy: problem.remedy,
-                }));
-            }
-            if errors.is_empty() { Ok((next, notes)) } else { Err(Error::Files(errors)) }
+            let mut next = current.clone();
+            apply_files(&request.files, &mut next, stored, &check).map(|()| (next, Vec::new()))
         })
         .await
     }
 
     /// Deploys an earlier version again, as a new version.
-    pub async fn roll_back(&self, request: Rollback) -> Result<Deployed> {
+    pub async fn roll_back(&self, request: Rollback, check: impl CheckViews) -> Result<Deployed> {
         let earlier = self.definitions_at(Some(request.version)).await?;
         let origin = format!("rollback to version {}", request.version);
-        let propose = move |current: &_, stored: &_| Ok(definitions::roll_back(current, &earlier, stored));
+        let propose = move |current: &_, stored: &_| {
+            let (next, notes) = definitions::roll_back(current, &earlier, stored);
+            check(&next).first().map_or(Ok((next, notes)), |misfit| Err(broken(misfit)))
+        };
         self.change_definitions(origin, request.dry_run, propose).await
     }
 
@@ -91,13 +134,13 @@ impl Engine {
             Ok((next, Deployed { version: state.progress.definitions_version, changes, notes }))
         };
         let deployed = self.blocking(move |core| {
-            let (_, preview) = plan(&core.state())?;
+            let (next, preview) = plan(&core.state())?;
             if dry_run || preview.changes.is_empty() {
                 return Ok(preview);
             }
+            core.check_archive_for(&next)?;
             // Senders wait only for what comes while the backlog of this moment is folded.
-            let backlog_end = *core.intake.position.lock();
-            core.fold_through(backlog_end)?;
+            core.catch_up()?;
             let last_position = core.intake.position.lock();
             core.fold_through(*last_position)?;
             let _committing = core.committing.lock();
@@ -126,11 +169,12 @@ impl Engine {
 }
 
 impl Core {
-    fn fold_through(&self, position: u64) -> Result<()> {
-        while self.state().progress.position < position {
-            self.fold_next_batch()?;
-        }
-        Ok(())
+    /// A rework reads every archived group, and the fold would wait for a file that is damaged.
+    fn check_archive_for(&self, next: &Definitions) -> Result<()> {
+        let state = self.state();
+        let pairs = state.definitions().activities.iter().zip(&next.activities);
+        let mut reworked = pairs.filter(|(old, new)| definitions::needs_rework(old, new));
+        reworked.try_for_each(|(old, _)| state.archive.of(old.no).try_for_each(|(_, bundle)| bundle.check()))
     }
 
     fn put_in_force(&self, version: Version) -> Result<u64> {

@@ -26,6 +26,9 @@ pub enum Error {
     /// Retry later. An operator may have to act.
     #[error("{0}")]
     Unavailable(String),
+    /// A file that cannot be rebuilt must be restored.
+    #[error("{0}")]
+    Damaged(String),
     /// Report a bug.
     #[error("internal error: {0}")]
     Internal(String),

@@ -1,15 +1,19 @@
 //! Accepts events, folds them into instances and keeps their rows.
 //!
-//! Three threads run behind an [`Engine`]: one appends to the journal, one folds the journal into the store,
-//! and one writes changed rows to Parquet. Each commit publishes a new [`State`], which readers hold for as
-//! long as they like.
+//! Four threads run behind an [`Engine`]: one appends to the journal, one folds the journal into the store, one
+//! writes changed rows to Parquet, and one archives and purges. Each commit publishes a new [`State`], which readers
+//! hold for as long as they like.
 
 mod accept;
+mod archive;
 mod clock;
 mod close;
 mod deploy;
+mod erase;
 mod error;
+mod files;
 mod fold;
+mod forget;
 mod intake;
 mod numbers;
 mod read;
@@ -19,6 +23,8 @@ mod rejects;
 pub mod rows;
 mod state;
 mod status;
+mod stock;
+mod upkeep;
 mod wire;
 mod workers;
 
@@ -26,6 +32,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use milepost_model::time::Time;
@@ -35,9 +42,11 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::clock::Clock;
+pub use crate::deploy::{CheckViews, Misfit};
 pub use crate::error::{Error, Result};
+pub use crate::files::StoredFile;
 use crate::intake::Intake;
-pub use crate::read::{Candidate, Search, page_size};
+pub use crate::read::{Candidate, Search, page_size, time_given};
 pub use crate::state::State;
 use crate::workers::Workers;
 
@@ -81,14 +90,27 @@ struct Core {
     settings: Settings,
     store: Box<dyn Store>,
     journal: Box<dyn Journal>,
-    segments_folder: PathBuf,
+    folders: Folders,
     clock: Clock,
     state: watch::Sender<Arc<State>>,
     /// Held from reading the state until publishing the next one. It holds the size of the next batch.
     committing: Mutex<fold::Pace>,
+    /// Held while a segment's file is checked or written. It is taken before `committing`.
+    writing: Mutex<()>,
+    /// Held while the archive is changed, before either of those.
+    archiving: Mutex<archive::Archiver>,
+    /// The archive of the latest commit that changes it, from before that commit starts.
+    coming_archive: Mutex<Arc<archive::Archive>>,
+    upkeep: Mutex<upkeep::Log>,
+    stopping: AtomicBool,
     intake: Intake,
     /// What is failing now, by the job that fails.
     faults: Mutex<BTreeMap<&'static str, String>>,
+}
+
+struct Folders {
+    segments: PathBuf,
+    archive: PathBuf,
 }
 
 impl Engine {
@@ -97,18 +119,19 @@ impl Engine {
         let lock = lock_folder(folder)?;
         let store = SqliteStore::open(&folder.join("store.db"))?;
         let journal = SqliteJournal::open(&folder.join("journal.db"))?;
-        let mut engine = Self::start(Box::new(store), Box::new(journal), &folder.join("segments"), settings)?;
+        let mut engine = Self::start(Box::new(store), Box::new(journal), folder, settings)?;
         engine._folder_lock = Some(lock);
         Ok(engine)
     }
 
+    /// Parquet files go below `folder`.
     pub fn start(
         store: Box<dyn Store>,
         journal: Box<dyn Journal>,
-        segments_folder: &Path,
+        folder: &Path,
         settings: Settings,
     ) -> anyhow::Result<Self> {
-        let core = Arc::new(recover::recover(store, journal, segments_folder, settings)?);
+        let core = Arc::new(recover::recover(store, journal, folder, settings)?);
         Ok(Self { workers: Workers::start(&core)?, core, mending: Default::default(), _folder_lock: None })
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use milepost_model::correlation::Group;
 use milepost_model::definitions::{Activity, ActivityNo};
 use milepost_model::event::Event;
 use milepost_model::names::fold_case;
@@ -9,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const ACTIVITY_SHIFT: u32 = 40;
 pub(crate) const GROUPS_PER_PAGE: u64 = 1 << 10;
+pub(crate) const GROUPS_PER_BUNDLE: u64 = 1 << 12;
 pub(crate) const GROUPS_PER_SEGMENT: u64 = 1 << 16;
 
 /// An activity's groups are numbered densely within this range. A number is never used twice.
@@ -22,7 +24,7 @@ pub(crate) fn activity_of(group: u64) -> ActivityNo {
 }
 
 /// What an index term stands for. Terms ignore case and activity, so one look-up serves every search. They are
-/// hashes and entries are never removed, so whatever they lead to is checked against the events.
+/// hashes, and entries outlast merges, so whatever they lead to is checked against the events.
 #[derive(Clone, Copy)]
 pub(crate) enum Term {
     /// An ID or token. It leads to the groups that hold it.
@@ -37,6 +39,12 @@ impl Term {
     pub(crate) fn of(self, text: &str) -> u64 {
         xxh3_64_with_seed(fold_case(text).as_bytes(), self as u64)
     }
+}
+
+/// The terms of a group's IDs, sorted.
+pub(crate) fn terms(group: &Group<'_>) -> Vec<u64> {
+    let mut previous = "";
+    sorted_set(group.ids().filter(|id| std::mem::replace(&mut previous, id) != *id).map(|id| Term::Id.of(id)))
 }
 
 /// The event's entries for the index of mentions.

@@ -15,9 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// A group's record can run to megabytes, so few are read at once.
-pub(crate) const GROUPS_PER_READ: usize = 32;
-
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     encode_onto(Vec::new(), value)
 }
@@ -70,13 +67,15 @@ pub(crate) fn take_event(bytes: &[u8]) -> Result<(ActivityNo, Event<'_>, &[u8])>
 }
 
 /// Counts of instances and their events.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub(crate) events: i64,
     pub(crate) active: i64,
     pub(crate) completed: i64,
     pub(crate) orphans: i64,
     pub(crate) conflicts: i64,
+    /// These count as completed too.
+    pub(crate) archived: i64,
 }
 
 impl Tally {
@@ -94,9 +93,18 @@ impl Tally {
         tally
     }
 
+    pub(crate) fn is_finished(self) -> bool {
+        self.active + self.orphans == 0
+    }
+
+    pub(crate) fn in_archive(self) -> Self {
+        Self { archived: self.completed, ..self }
+    }
+
     pub(crate) fn negated(self) -> Self {
-        let Self { events, active, completed, orphans, conflicts } = self;
-        Self { events: -events, active: -active, completed: -completed, orphans: -orphans, conflicts: -conflicts }
+        let [events, active, completed, orphans, conflicts, archived] =
+            [self.events, self.active, self.completed, self.orphans, self.conflicts, self.archived].map(|count| -count);
+        Self { events, active, completed, orphans, conflicts, archived }
     }
 }
 
@@ -107,6 +115,7 @@ impl AddAssign for Tally {
         self.completed += other.completed;
         self.orphans += other.orphans;
         self.conflicts += other.conflicts;
+        self.archived += other.archived;
     }
 }
 
@@ -155,6 +164,9 @@ pub(crate) fn decode_sealed(sealed: &[Vec<u8>]) -> Result<Vec<Event<'_>>> {
 
 /// Gives a group its whole history back.
 pub(crate) fn unseal<'a>(group: &mut Group<'a>, sealed: &'a [Vec<u8>]) -> Result<()> {
+    if sealed.is_empty() {
+        return Ok(());
+    }
     group.spans.clear();
     group.events.extend(decode_sealed(sealed)?);
     // Spans can overlap while a new `reuse_after` is being applied.

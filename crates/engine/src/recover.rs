@@ -9,40 +9,50 @@ use milepost_model::json::EventParser;
 use milepost_model::time::Time;
 use milepost_store::{Journal, Shelf, Snapshot, Store};
 
+use crate::archive::Archive;
 use crate::clock::Clock;
+use crate::files::{self, StoredFile};
 use crate::intake::Intake;
 use crate::records::{EntryHead, Version, decode};
-use crate::rows::{self, Page, Rows, SegmentFile};
+use crate::rows::{self, Page, Rows};
 use crate::state::{Load, Progress, State};
-use crate::{Core, Result, Settings};
+use crate::stock::Stock;
+use crate::{Core, Folders, Result, Settings};
 
 pub(crate) fn recover(
     store: Box<dyn Store>,
     journal: Box<dyn Journal>,
-    segments_folder: &Path,
+    folder: &Path,
     settings: Settings,
 ) -> anyhow::Result<Core> {
-    let segments_folder = std::fs::create_dir_all(segments_folder)
-        .and_then(|()| segments_folder.canonicalize())
-        .with_context(|| format!("cannot create {}", segments_folder.display()))?;
+    let create = |name: &str| {
+        let folder = folder.join(name);
+        let created = std::fs::create_dir_all(&folder).and_then(|()| folder.canonicalize());
+        created.with_context(|| format!("cannot create {}", folder.display()))
+    };
+    let folders = Folders { segments: create("segments")?, archive: create("archive")? };
     let mut state = stored_state(&*store.snapshot()?)?;
-    let lost_segments = restore_rows(&mut state, &*store.snapshot()?, &segments_folder)?;
     let (intake, last_arrival) = survey_journal(&*journal, state.progress)?;
-    let core = Core {
+    state.archive = Arc::new(Archive::restore(&*store.snapshot()?, &state, &folders.archive)?);
+    let stock = Stock::new(store.snapshot()?, state.archive.clone());
+    restore_rows(&mut state, &stock, &folders.segments)?;
+    drop(stock);
+    Ok(Core {
         settings,
         store,
         journal,
-        segments_folder,
-        clock: Clock::after(last_arrival),
+        folders,
+        clock: Clock::after(last_arrival.max(state.archive.version)),
+        coming_archive: state.archive.clone().into(),
         state: tokio::sync::watch::Sender::new(Arc::new(state)),
         committing: Default::default(),
+        writing: Default::default(),
+        archiving: Default::default(),
+        upkeep: Default::default(),
+        stopping: false.into(),
         intake,
         faults: Default::default(),
-    };
-    for first in lost_segments {
-        core.rebuild_segment(first)?;
-    }
-    Ok(core)
+    })
 }
 
 fn stored_state(store: &dyn Snapshot) -> Result<State> {
@@ -57,25 +67,26 @@ fn stored_state(store: &dyn Snapshot) -> Result<State> {
         activities: all(Shelf::Activities)?.iter().map(|(_, bytes)| decode(bytes)).collect::<Result<_>>()?,
         sources: all(Shelf::Sources)?.iter().map(|(_, bytes)| decode(bytes)).collect::<Result<_>>()?,
         rows: Rows::default(),
+        archive: Arc::default(),
         folded: Load::default(),
     })
 }
 
-/// Returns the segments whose files are unusable.
-fn restore_rows(state: &mut State, store: &dyn Snapshot, folder: &Path) -> anyhow::Result<Vec<u64>> {
-    let (mut current, mut lost) = (HashSet::new(), Vec::new());
-    for (first, record) in store.scan(Shelf::Segments, Shelf::KEYS, usize::MAX)? {
-        let file = SegmentFile::at(folder, first, decode(&record)?);
-        lost.extend((!file.has_its_size()).then_some(first));
+/// Files are checked later, in the background or by the first query.
+fn restore_rows(state: &mut State, stock: &Stock<'_>, folder: &Path) -> anyhow::Result<()> {
+    let mut current = HashSet::new();
+    for (first, record) in stock.store.scan(Shelf::Segments, Shelf::KEYS, usize::MAX)? {
+        let file = StoredFile::restore(decode(&record)?, |generation| rows::path_of(folder, first, generation));
         current.insert(file.path().to_owned());
         state.rows.restore_file(first, file);
     }
-    rows::remove_strays(folder, &current).with_context(|| format!("cannot tidy {}", folder.display()))?;
-    for (first, bitmap) in store.scan(Shelf::ChangedPages, Shelf::KEYS, usize::MAX)? {
+    let tidy = || files::strays(folder, &current)?.into_iter().try_for_each(|(path, _)| std::fs::remove_file(path));
+    tidy().with_context(|| format!("cannot tidy {}", folder.display()))?;
+    for (first, bitmap) in stock.store.scan(Shelf::ChangedPages, Shelf::KEYS, usize::MAX)? {
         let numbers: Vec<u64> = Page::numbers_in(first, &bitmap).collect();
-        state.rows.change(rows::work_out(store, state.definitions(), &numbers)?);
+        state.rows.change(rows::work_out(stock, state.definitions(), &numbers)?);
     }
-    Ok(lost)
+    Ok(())
 }
 
 fn survey_journal(journal: &dyn Journal, progress: Progress) -> anyhow::Result<(Intake, Time)> {

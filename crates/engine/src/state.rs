@@ -10,6 +10,7 @@ use milepost_model::time::Time;
 use milepost_store::{Changes, Shelf};
 use serde::{Deserialize, Serialize};
 
+use crate::archive::Archive;
 use crate::records::{Tally, encode};
 use crate::rows::{Rows, Table};
 use crate::{Core, Error, Result};
@@ -23,6 +24,7 @@ pub struct State {
     pub(crate) activities: Vec<Arc<ActivityState>>,
     pub(crate) sources: BTreeMap<Arc<str>, Source>,
     pub(crate) rows: Rows,
+    pub(crate) archive: Arc<Archive>,
     /// What has left the journal since the engine started.
     pub(crate) folded: Load,
 }
@@ -44,6 +46,8 @@ pub(crate) struct ActivityState {
     pub(crate) tally: Tally,
     pub(crate) stored: StoredData,
     pub(crate) rework: Rework,
+    /// The segments whose files, or whose archive, may still hold an erased instance.
+    pub(crate) unscrubbed: BTreeSet<u64>,
 }
 
 /// The groups that are still to be worked out again under changed definitions.
@@ -82,6 +86,10 @@ pub(crate) struct Load {
 impl State {
     pub fn definitions(&self) -> &Definitions {
         self.parser.definitions()
+    }
+
+    pub fn definitions_version(&self) -> u64 {
+        self.progress.definitions_version
     }
 
     pub fn activity(&self, name: &str) -> Result<&Activity> {
@@ -136,6 +144,7 @@ impl Core {
             }
         }
         next.rows.record_changes_since(&current.rows, &mut changes);
+        next.archive.record_changes_since(&current.archive, &mut changes);
         self.store.commit(changes)?;
         self.state.send_replace(Arc::new(next));
         Ok(())

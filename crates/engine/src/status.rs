@@ -2,13 +2,14 @@
 
 use milepost_api::{ActivityStatus, Counts, Source, Status};
 
-use crate::Engine;
 use crate::records::Tally;
+use crate::{Engine, archive};
 
 fn counts(tally: Tally) -> Counts {
-    let [events, active, completed, orphans, conflicts] =
-        [tally.events, tally.active, tally.completed, tally.orphans, tally.conflicts].map(|count| count as u64);
-    Counts { events, active, completed, orphans, conflicts }
+    let [events, active, completed, orphans, conflicts, archived] =
+        [tally.events, tally.active, tally.completed, tally.orphans, tally.conflicts, tally.archived]
+            .map(|count| count as u64);
+    Counts { events, active, completed, orphans, conflicts, archived }
 }
 
 impl Engine {
@@ -28,7 +29,13 @@ impl Engine {
             let own = state.of(activity.no);
             total += own.tally;
             let reworking = !own.rework.is_done();
-            activities.push(ActivityStatus { name: activity.name().into(), counts: counts(own.tally), reworking });
+            activities.push(ActivityStatus {
+                name: activity.name().into(),
+                counts: counts(own.tally),
+                reworking,
+                archive_folder: archive::folder_of(&self.core.folders.archive, activity.no).display().to_string(),
+                archive_bytes: state.archive.of(activity.no).map(|(_, bundle)| bundle.file.bytes()).sum(),
+            });
         }
         let sources = state.sources.iter().map(|(name, source)| Source {
             name: if name.is_empty() { "(unnamed)".into() } else { name.to_string() },
@@ -45,6 +52,7 @@ impl Engine {
             backlog: self.core.intake.backlog(&state).events,
             rejected: state.progress.rejected,
             counts: counts(total),
+            upkeep: self.core.upkeep.lock().report(&state),
             activities,
             sources: sources.collect(),
         }

@@ -1,7 +1,7 @@
-//! The engine's three threads: when each wakes, and how they stop.
+//! The engine's threads: when each wakes, and how they stop.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use crate::intake::{self, Appended, Submission};
-use crate::{Core, Error, Result, fold, rows};
+use crate::{Core, Error, Result, fold, rows, upkeep};
 
 /// How often an idle thread looks for work, and a failing one tries again.
 const TICK: Duration = Duration::from_secs(1);
@@ -20,17 +20,17 @@ type Request = (Submission, oneshot::Sender<Result<Appended>>);
 pub(crate) struct Workers {
     /// `None` asks the journal's thread to stop.
     requests: Sender<Option<Request>>,
-    stopping: Arc<AtomicBool>,
+    core: Arc<Core>,
     folder: Thread,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl Workers {
     pub(crate) fn start(core: &Arc<Core>) -> std::io::Result<Self> {
-        let stopping = Arc::new(AtomicBool::new(false));
-        let segments = repeat(core, &stopping, "segments", rows::JOB, Core::tend_segments)?;
+        let upkeep = repeat(core, "upkeep", upkeep::JOB, Core::keep_up_if_due)?;
+        let segments = repeat(core, "segments", rows::JOB, Core::tend_segments)?;
         let segment_writer = segments.thread().clone();
-        let folding = repeat(core, &stopping, "fold", fold::JOB, move |core| {
+        let folding = repeat(core, "fold", fold::JOB, move |core| {
             let (changed_bytes, budget) = (core.state().rows.changed_bytes(), core.settings.changed_rows_bytes);
             if changed_bytes > budget {
                 segment_writer.unpark();
@@ -44,11 +44,11 @@ impl Workers {
             core.fold_next_batch()
         })?;
         let (requests, inbox) = channel();
-        let (core, folder) = (core.clone(), folding.thread().clone());
-        let wake = folder.clone();
+        let folder = folding.thread().clone();
+        let (shared, wake) = (core.clone(), folder.clone());
         let journal =
-            thread::Builder::new().name("journal".into()).spawn(move || write_journal(&core, &inbox, &wake))?;
-        Ok(Self { requests, stopping, folder, threads: vec![journal, folding, segments] })
+            thread::Builder::new().name("journal".into()).spawn(move || write_journal(&shared, &inbox, &wake))?;
+        Ok(Self { requests, core: core.clone(), folder, threads: vec![journal, upkeep, folding, segments] })
     }
 
     pub(crate) fn append(&self, submission: Submission, reply: oneshot::Sender<Result<Appended>>) {
@@ -63,7 +63,7 @@ impl Workers {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.stopping.store(true, Ordering::SeqCst);
+        self.core.stopping.store(true, Ordering::SeqCst);
         self.requests.send(None).ok();
         for thread in self.threads.drain(..) {
             thread.thread().unpark();
@@ -83,14 +83,13 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Runs `step` again and again, and rests whenever it had nothing to do or failed.
 fn repeat(
     core: &Arc<Core>,
-    stopping: &Arc<AtomicBool>,
     name: &str,
     job: &'static str,
     step: impl Fn(&Core) -> Result<bool> + Send + 'static,
 ) -> std::io::Result<JoinHandle<()>> {
-    let (core, stopping) = (core.clone(), stopping.clone());
+    let core = core.clone();
     thread::Builder::new().name(name.into()).spawn(move || {
-        while !stopping.load(Ordering::SeqCst) {
+        while !core.stopping.load(Ordering::SeqCst) {
             let outcome = contain(|| step(&core));
             core.report(job, &outcome);
             match outcome {

@@ -13,7 +13,10 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
-use crate::commands::{attention, close, definitions, deploy, find, import, rejects, send, serve, show, sql, status};
+use crate::commands::{
+    attention, close, definitions, deploy, erase, find, import, maintain, map, pivot, rejects, search, send, serve,
+    show, sql, status, views,
+};
 use crate::output::{Format, Output};
 
 #[global_allocator]
@@ -31,7 +34,7 @@ struct Cli {
     /// Not needed beside a server that you started yourself
     #[arg(long, global = true, env = "MILEPOST_TOKEN", hide_env_values = true, help_heading = "Common options")]
     token: Option<String>,
-    /// How to print results. Only `sql` has csv, raw-csv and parquet
+    /// How to print results. Only `sql`, `search` and `pivot` have csv, raw-csv and parquet
     #[arg(long, global = true, help_heading = "Common options")]
     format: Option<Format>,
 }
@@ -42,7 +45,7 @@ enum Command {
     Demo(demo::Args),
     /// Run the server
     Serve(serve::Args),
-    /// Apply TOML files that define activities
+    /// Apply TOML files that define activities, views and calendars
     Deploy(deploy::Args),
     /// List, export or roll back versions of the definitions
     #[command(subcommand)]
@@ -55,6 +58,14 @@ enum Command {
     Find(find::Args),
     /// Tell one instance's story
     Show(show::Args),
+    /// List the views, with their columns, dimensions and measures
+    Views,
+    /// List the instances that match a filter, or that make up a pivot's cell
+    Search(search::Args),
+    /// Total measures by dimensions
+    Pivot(pivot::Args),
+    /// Show which milestone follows which, the commonest paths, and where instances wait
+    Map(map::Args),
     /// Run a read-only query
     Sql(sql::Args),
     /// Show the backlog, the counts and each source's last event
@@ -65,6 +76,10 @@ enum Command {
     Close(close::Args),
     /// List, correct, replay or discard rejected events
     Rejects(rejects::Args),
+    /// Archive and purge what is due now, and wait for it
+    Maintain,
+    /// Remove one instance for good, from the archive too
+    Erase(erase::Args),
     /// Measure a server of its own under the order workload
     Bench(bench::Args),
     /// Print a script that completes commands in a shell
@@ -73,8 +88,11 @@ enum Command {
 
 fn run(cli: Cli) -> Result<()> {
     let client = &Client::new(cli.url.as_deref(), cli.token.as_deref());
-    if let Command::Sql(args) = cli.command {
-        return sql::run(&args, client, cli.format);
+    match &cli.command {
+        Command::Sql(args) => return sql::run(args, client, cli.format),
+        Command::Search(args) => return search::run(args, client, cli.format),
+        Command::Pivot(args) => return pivot::run(args, client, cli.format),
+        _ => {}
     }
     let output = &Output::new(cli.format)?;
     match cli.command {
@@ -86,7 +104,11 @@ fn run(cli: Cli) -> Result<()> {
         Command::Import(args) => import::run(*args, client, output),
         Command::Find(args) => find::run(args, client, output),
         Command::Show(args) => show::run(args, client, output),
-        Command::Sql(_) => unreachable!("handled above"),
+        Command::Sql(_) | Command::Search(_) | Command::Pivot(_) => unreachable!("handled above"),
+        Command::Views => views::run(client, output),
+        Command::Map(args) => map::run(&args, client, output),
+        Command::Maintain => maintain::run(client, output),
+        Command::Erase(args) => erase::run(args, client, output),
         Command::Status => status::run(client, output),
         Command::Attention(args) => attention::run(args, client, output),
         Command::Close(args) => close::run(args, client, output),

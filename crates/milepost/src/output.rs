@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use itertools::Itertools;
-use milepost_client::api::Standing;
+use milepost_client::api::{Column, Scalar, Standing};
 use milepost_model::time::Time;
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ impl Output {
         match format {
             None | Some(Format::Table) => Ok(Self { json: false }),
             Some(Format::Json) => Ok(Self { json: true }),
-            Some(_) => bail!("only `milepost sql` has that format; use --format json"),
+            Some(_) => bail!("only sql, search and pivot have that format; use --format json"),
         }
     }
 
@@ -72,6 +72,15 @@ impl Page {
         }
     }
 
+    /// A table from the API.
+    pub(crate) fn result(&mut self, columns: &[Column], rows: &[Vec<Scalar>], shown: fn(&Scalar, &Column) -> String) {
+        let header: Vec<_> = columns.iter().map(|column| (&*column.name, is_number(column))).collect();
+        self.grid(
+            &header,
+            rows.iter().map(|row| row.iter().zip(columns).map(|(value, column)| shown(value, column)).collect()),
+        );
+    }
+
     /// Each column is its name and whether it is right-aligned.
     pub(crate) fn grid(&mut self, columns: &[(&str, bool)], rows: impl IntoIterator<Item = Vec<String>>) {
         let mut table = Table::new();
@@ -93,6 +102,28 @@ impl Page {
         self.gap();
         self.0 += &table.trim_fmt();
         self.0.push('\n');
+    }
+}
+
+pub(crate) fn is_number(column: &Column) -> bool {
+    matches!(&*column.kind, "duration" | "integer" | "decimal" | "float")
+}
+
+pub(crate) fn cell(value: &Scalar, column: &Column) -> String {
+    match column.kind == "duration" {
+        true => value.json().parse().map(length).unwrap_or_default(),
+        false => value.to_string(),
+    }
+}
+
+/// As [`cell`], with a float of 1 or more to two places, and a smaller one to three digits.
+pub(crate) fn rounded(value: &Scalar, column: &Column) -> String {
+    match value.json().parse::<f64>() {
+        Ok(float) if column.kind == "float" && float.is_normal() && float.abs() < 1e15 => {
+            format!("{float:.*}", 2 + (-float.abs().log10().floor()).max(0.0) as usize)
+        }
+        Ok(0.0) if column.kind == "float" => "0.00".into(),
+        _ => cell(value, column),
     }
 }
 

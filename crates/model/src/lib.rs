@@ -1,5 +1,6 @@
 //! Definitions, events and the rules of correlation. Nothing here does I/O or reads a clock.
 
+pub mod calendar;
 pub mod correlation;
 pub mod definitions;
 pub mod event;
@@ -7,5 +8,6 @@ pub mod json;
 pub mod limits;
 pub mod names;
 pub mod time;
+pub mod time_level;
 pub mod union_find;
 pub mod value;

@@ -8,6 +8,10 @@ pub const TEXT_BYTES: usize = 64 << 10;
 pub const NAME_CHARS: usize = 128;
 pub const ACTIVITIES: usize = 1000;
 pub const ITEMS_PER_ACTIVITY: usize = 2000;
+/// Views, calendars, and each kind of part in one activity of a view.
+pub const NAMED_PARTS: usize = 1000;
+/// Ranges, stages or levels in one dimension, and milestones in one group.
+pub const MEMBERS: usize = 200;
 /// Applies to `continue`, `related` and `references`, each on its own.
 pub const LINKS_PER_EVENT: usize = 10_000;
 /// Runs that continuations tie together, directly or not.

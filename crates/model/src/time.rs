@@ -7,6 +7,8 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
+pub const DAY_MICROS: i64 = 86_400_000_000;
+
 /// Microseconds since 1970 in UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(pub i64);
@@ -64,6 +66,11 @@ impl Time {
         Self::at_offset(local, offset)
     }
 
+    /// What a clock at `offset` shows.
+    pub fn local(self, offset: Offset) -> DateTime {
+        EPOCH.saturating_add(jiff::SignedDuration::from_micros(self.0 + i64::from(offset.seconds()) * 1_000_000))
+    }
+
     /// Counts from the calendar because `Timestamp` stops short of 9999-12-31, which ERPs use for "never".
     pub fn at_offset(local: DateTime, offset: Offset) -> Result<Self, TimeError> {
         let micros = local.duration_since(EPOCH).as_nanos().div_euclid(1000) as i64;
@@ -83,7 +90,7 @@ impl From<Timestamp> for Time {
 /// RFC 3339 in UTC.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}Z", EPOCH.saturating_add(jiff::SignedDuration::from_micros(self.0)))
+        write!(f, "{}Z", self.local(Offset::UTC))
     }
 }
 
@@ -102,13 +109,19 @@ pub struct Period {
 }
 
 impl Period {
+    /// The time this long before `time`.
+    pub fn before(&self, time: Time) -> Time {
+        Time(time.0.saturating_sub(self.micros))
+    }
+
     /// Months and years get the length that they have from a January 1st.
     pub fn parse(text: &str) -> Result<Self, String> {
         let measure = || {
             let length = text.parse::<Span>().ok()?.to_duration(EPOCH.date()).ok()?;
             i64::try_from(length.as_micros()).ok().filter(|micros| *micros >= 0)
         };
-        let micros = if text.eq_ignore_ascii_case("never") { Some(i64::MAX) } else { measure() };
+        let micros =
+            if ["never", "forever"].contains(&&*text.to_ascii_lowercase()) { Some(i64::MAX) } else { measure() };
         match micros {
             Some(micros) => Ok(Self { text: text.into(), micros }),
             None => Err(format!(
@@ -118,8 +131,12 @@ impl Period {
         }
     }
 
+    pub(crate) fn forever() -> Self {
+        Self { text: "forever".into(), micros: i64::MAX }
+    }
+
     pub(crate) fn of_days(text: &str, days: i64) -> Self {
-        Self { text: text.into(), micros: days * 86_400_000_000 }
+        Self { text: text.into(), micros: days * DAY_MICROS }
     }
 }
 

@@ -87,6 +87,25 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// A decimal that was padded to `places`.
+    pub fn decimal(mut mantissa: i128, mut places: u32) -> Self {
+        while places > 0 && mantissa % 10 == 0 {
+            (mantissa, places) = (mantissa / 10, places - 1);
+        }
+        Self::Decimal(Decimal::from_i128_with_scale(mantissa, places))
+    }
+
+    pub fn to_static(&self) -> Value<'static> {
+        match *self {
+            Self::Time(time) => Value::Time(time),
+            Self::Text(ref text) => Value::Text(text.to_string().into()),
+            Self::Integer(number) => Value::Integer(number),
+            Self::Decimal(number) => Value::Decimal(number),
+            Self::Float(number) => Value::Float(number),
+            Self::Boolean(flag) => Value::Boolean(flag),
+        }
+    }
+
     pub fn kind(&self) -> ItemType {
         match self {
             Self::Time(_) => ItemType::Milestone,
@@ -141,6 +160,8 @@ impl fmt::Display for Value<'_> {
 pub struct Usage {
     /// One bit for each type that some stored value does not fit exactly.
     misfits: u8,
+    /// One bit for each type in which some value arrived.
+    arrived: u8,
     /// The most decimal places in any stored value.
     pub places: u8,
 }
@@ -163,11 +184,16 @@ impl Usage {
             }
             _ => 0,
         };
+        self.arrived |= value.kind().bit();
         self.misfits |= !(value.kind().bit() | ItemType::Text.bit() | also);
     }
 
     pub fn any(self) -> bool {
-        self.misfits != 0
+        self.arrived != 0
+    }
+
+    pub fn arrived_as(self, kind: ItemType) -> bool {
+        self.arrived & kind.bit() != 0
     }
 
     pub fn fits(self, kind: ItemType) -> bool {

@@ -60,8 +60,8 @@ fn an_export_deploys_to_the_same_definitions_and_a_repeat_changes_nothing() {
         items = { "Ref no." = { was = "Ref", take = "first" }, Rush = { removed = true }, Quantity = "decimal" }
         [activities.Empty]"#;
     let (before, after) = (deploy(&[ORDERS]), deploy(&[ORDERS, change]));
-    assert_eq!(deploy(&[&to_toml(&after.activities)]), after);
-    assert_eq!(deploy(&[ORDERS, change, change, &to_toml(&after.activities)]), after);
+    assert_eq!(deploy(&[&to_toml(&after)]), after);
+    assert_eq!(deploy(&[ORDERS, change, change, &to_toml(&after)]), after);
     assert_eq!(describe_changes(&after, &after), [""; 0]);
     assert_eq!(
         describe_changes(&before, &after)[..5],

@@ -27,7 +27,7 @@ impl Queries {
             Trouble::Conflicts => (&[], true),
             Trouble::Waiting => (&[Status::Active], false),
         };
-        let (state, idle_since) = (self.engine.state(), self.idle_since(query.idle_for.as_deref())?);
+        let (state, idle_since) = (self.engine.sound_state().await?, self.idle_since(query.idle_for.as_deref())?);
         let activities = state.activities(query.activity.as_deref())?;
         let scans = activities
             .iter()
@@ -40,7 +40,7 @@ impl Queries {
     }
 
     pub async fn close(&self, activity: &str, request: Close) -> Result<Closed> {
-        let (state, idle_since) = (self.engine.state(), self.idle_since(request.idle_for.as_deref())?);
+        let (state, idle_since) = (self.engine.sound_state().await?, self.idle_since(request.idle_for.as_deref())?);
         let activity = state.activity(activity)?;
         let candidates = if !request.ids.is_empty() {
             request.ids.iter().map(|id| Candidate { activity: activity.no, id: id.clone(), run_at: None }).collect()
@@ -65,7 +65,7 @@ impl Queries {
 
     fn idle_since(&self, idle_for: Option<&str>) -> Result<Option<Time>> {
         let period = idle_for.map(Period::parse).transpose().map_err(Error::Invalid)?;
-        Ok(period.map(|period| Time(self.engine.now().0 - period.micros)))
+        Ok(period.map(|period| period.before(self.engine.now())))
     }
 }
 

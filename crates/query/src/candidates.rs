@@ -90,7 +90,7 @@ async fn run(session: &mut SessionState, mut scan: Scan, limit: usize) -> Result
         .retain(|column| matches!(column.part, Part::Id | Part::RunAt | Part::LastAt) || scan.picker.needs(column));
     let parts: Arc<[Part]> = scan.table.columns.iter().map(|column| column.part).collect();
     *session.config_mut() = session.config().clone().with_batch_size(CELLS_PER_BATCH / parts.len());
-    let table = ActivityTable::new(scan.table, |column| Some(column.part.stored_name()));
+    let table = ActivityTable::new(scan.table);
     let plan = table.scan(session, None, &[], None).await.map_err(explain)?;
     let context = Arc::new(
         TaskContext::default()

@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, Float64Type, Int64Type, Schema, SchemaRef, TimeUnit};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
-use milepost_api::{Column, TableFormat};
+use milepost_api::{Column, Table, TableFormat};
 use milepost_engine::{Error, Result};
 use milepost_model::time::Time;
 use parquet::arrow::ArrowWriter;
@@ -60,15 +60,31 @@ fn failed(error: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("the result cannot be written: {error}"))
 }
 
+pub(crate) fn column_of(name: &str, data_type: &DataType) -> Column {
+    Column { name: name.into(), kind: Kind::of(data_type).name().into() }
+}
+
+pub(crate) fn encode(format: TableFormat, rows: &RecordBatch, names: Vec<String>) -> Result<Vec<u8>> {
+    let mut encoder = Encoder::new(format, &rows.schema(), names)?;
+    encoder.write(rows)?;
+    encoder.finish()
+}
+
+/// For replies that hold more than a table.
+pub(crate) fn table_of(rows: &RecordBatch, names: Vec<String>) -> Result<Table> {
+    serde_json::from_slice(&encode(TableFormat::Json, rows, names)?).map_err(Error::internal)
+}
+
+pub(crate) fn json(reply: &impl serde::Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(reply).map_err(Error::internal)
+}
+
 impl Encoder {
     pub(crate) fn new(format: TableFormat, schema: &Schema, names: Vec<String>) -> Result<Self> {
         let named = names.iter().zip(schema.fields());
         match format {
             TableFormat::Json => {
-                let column = |(name, field): (&String, &Arc<Field>)| Column {
-                    name: name.clone(),
-                    kind: Kind::of(field.data_type()).name().into(),
-                };
+                let column = |(name, field): (&String, &Arc<Field>)| column_of(name, field.data_type());
                 let columns = serde_json::to_string(&named.map(column).collect::<Vec<_>>()).map_err(failed)?;
                 Ok(Self::Json { bytes: format!(r#"{{"columns":{columns},"rows":["#).into(), any_rows: false })
             }

@@ -43,10 +43,12 @@ impl Queries {
             Depth::All => false,
         };
         if !keys_suffice && hits.len() <= limit {
+            let state = self.engine.sound_state().await?;
             let filled = activities.iter().filter(|activity| state.instance_count(activity.no) > 0);
             let needle = Arc::new(Needle::new(text)?);
             let scan = |activity: &&Activity| {
-                let picker = Arc::new(Matches { needle: needle.clone(), activity: Activity::clone(activity) });
+                let activity = state.definitions().activity(activity.no);
+                let picker = Arc::new(Matches { needle: needle.clone(), activity: activity.clone() });
                 Scan { activity: activity.no, table: state.table(activity.no), picker }
             };
             let scans = filled.map(scan).collect();

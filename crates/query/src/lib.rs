@@ -1,4 +1,4 @@
-//! SQL, search and export over the engine's rows.
+//! SQL, views, pivots, the process map, search and export over the engine's rows.
 //!
 //! Queries run on threads of their own, under limits of time and memory, so that none can starve ingest.
 
@@ -6,23 +6,32 @@ mod attention;
 mod candidates;
 mod catalog;
 mod checked;
+mod compile;
 mod export;
 mod find;
 mod growth;
+mod map;
+mod pivot;
 mod rewrites;
+mod rollup;
 mod runner;
+mod search;
 mod sql;
 mod statement;
 mod table;
+mod view;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use milepost_engine::Engine;
+use milepost_engine::{Engine, Result, time_given};
 
+use self::rollup::Rollups;
 pub use self::runner::Chunks;
-use self::runner::Runner;
+use self::runner::{Output, Runner};
+use self::view::Context;
+pub use self::view::Subject;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -35,11 +44,22 @@ pub struct Limits {
 pub struct Queries {
     engine: Arc<Engine>,
     runner: Runner,
+    rollups: Arc<Rollups>,
 }
 
 impl Queries {
     /// `scratch` is a folder for large sorts.
     pub fn new(engine: Arc<Engine>, scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
-        Ok(Self { engine, runner: Runner::new(scratch, limits)? })
+        Ok(Self { engine, runner: Runner::new(scratch, limits)?, rollups: Arc::default() })
+    }
+
+    /// Starts a query over the rows as they are now. `now` replaces the clock.
+    async fn analyse<T, F>(&self, now: Option<&str>, query: impl FnOnce(Context, Output<T>) -> F) -> Result<Chunks<T>>
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let (engine, state) = (self.engine.clone(), self.engine.sound_state().await?);
+        let now = time_given("now", now)?.unwrap_or_else(|| engine.now());
+        self.runner.start(|session, output| query(Context { session, engine, state, now }, output)).await
     }
 }

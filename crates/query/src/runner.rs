@@ -70,6 +70,12 @@ impl Runner {
         Ok(Self { runtime: Some(runtime), session, slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)), limits })
     }
 
+    pub(crate) fn session(&self) -> SessionState {
+        let mut session = self.session.clone();
+        session.mark_start_execution();
+        session
+    }
+
     /// Starts `query` on the query threads, with a session of its own.
     pub(crate) async fn start<T, F>(&self, query: impl FnOnce(SessionState, Output<T>) -> F) -> Result<Chunks<T>>
     where
@@ -79,9 +85,7 @@ impl Runner {
         let slot =
             slot.map_err(|_| Error::Busy(format!("{QUERIES_AT_ONCE} queries are running; try again shortly")))?;
         let (sender, receiver) = mpsc::channel(2);
-        let mut session = self.session.clone();
-        session.mark_start_execution();
-        let query = query(session, Output(sender));
+        let query = query(self.session(), Output(sender));
         let task = self.runtime.as_ref().expect("only dropping takes the runtime").spawn(async move {
             let _slot = slot;
             query.await
@@ -98,8 +102,16 @@ impl Runner {
             let query = query(session);
             async move { output.send(query.await?).await }
         };
-        self.start(sending).await?.next().await?.ok_or_else(|| Error::internal("a query gave no result"))
+        self.start(sending).await?.only().await
     }
+}
+
+/// For planning outside the query threads.
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// Deletes the folders that DataFusion left in a crash, and nothing else.
@@ -130,6 +142,10 @@ impl<T> Output<T> {
 }
 
 impl<T> Chunks<T> {
+    pub(crate) async fn only(mut self) -> Result<T> {
+        self.next().await?.ok_or_else(|| Error::internal("a query gave no result"))
+    }
+
     /// The caller's thread keeps the time, since the query's may be too busy to. Not to be called after the end.
     pub async fn next(&mut self) -> Result<Option<T>> {
         let started = Instant::now();

@@ -5,7 +5,7 @@
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, visit_expressions,
+    BinaryOperator, Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, Visit, visit_expressions,
     visit_relations,
 };
 use datafusion::sql::sqlparser::dialect::GenericDialect;
@@ -15,6 +15,7 @@ use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 use foldhash::HashMap;
 use milepost_engine::{Error, Result};
 use milepost_model::definitions::Definitions;
+use milepost_model::definitions::views::Facet;
 use milepost_model::names::fold_case;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -33,19 +34,23 @@ fn invalid(error: impl ToString) -> Error {
     Error::Invalid(error.to_string())
 }
 
-pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
+fn tokenize(sql: &str) -> Result<Vec<TokenWithSpan>> {
     if sql.len() > MAX_BYTES {
         return Err(Error::TooLarge(format!("a query has at most {MAX_BYTES} bytes")));
     }
-    let mut tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(invalid)?;
+    let tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(invalid)?;
     if tokens.iter().filter(|token| is_operator(&token.token)).count() > MAX_OPERATORS {
         return Err(invalid(format!(
             "a query has at most {MAX_OPERATORS} operators and keywords; use IN for long lists"
         )));
     }
-    let mut as_typed = one_statement(tokens.clone())?;
+    Ok(tokens)
+}
+
+/// Gives the spelling that each word had.
+fn fold_words(tokens: &mut [TokenWithSpan]) -> HashMap<String, String> {
     let mut spellings = HashMap::default();
-    for token in &mut tokens {
+    for token in tokens {
         let Token::Word(word) = &mut token.token else { continue };
         let folded = fold_case(&word.value).into_owned();
         let typed = std::mem::replace(&mut word.value, folded.clone());
@@ -53,17 +58,40 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
             spellings.entry(folded).or_insert(typed);
         }
     }
-    let mut statement = one_statement(tokens)?;
+    spellings
+}
+
+fn check_chains(tree: &impl Visit) -> Result<()> {
     let check =
         |expr: &Expr| if chain_length(expr) > MAX_CHAIN { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    if visit_expressions(&statement, check).is_break() {
-        return Err(invalid(format!(
-            "an expression chains at most {MAX_CHAIN} operators; work out parts of it in a subquery"
-        )));
-    }
+    let too_long = || format!("an expression chains at most {MAX_CHAIN} operators; work out parts of it in a subquery");
+    visit_expressions(tree, check).continue_value().ok_or_else(|| invalid(too_long()))
+}
+
+/// One expression, as after WHERE.
+pub(crate) fn parse_condition(sql: &str) -> Result<Expr> {
+    let mut tokens = tokenize(sql)?;
+    fold_words(&mut tokens);
+    let mut parser = Parser::new(&GenericDialect).with_tokens_with_locations(tokens);
+    let condition =
+        parser.parse_expr().and_then(|expr| parser.expect_token(&Token::EOF).map(|_| expr)).map_err(invalid)?;
+    check_chains(&condition).map(|()| condition)
+}
+
+pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
+    let mut tokens = tokenize(sql)?;
+    let mut as_typed = one_statement(tokens.clone())?;
+    let mut spellings = fold_words(&mut tokens);
+    let mut statement = one_statement(tokens)?;
+    check_chains(&statement)?;
     _ = visit_relations(&statement, |table| {
-        let activity = table.0.last().and_then(|part| definitions.named(&part.as_ident()?.value).ok());
-        let names = activity.into_iter().flat_map(|activity| activity.items_in_use().map(|(_, item)| item.name()));
+        let mut parts = table.0.iter().rev().filter_map(|part| Some(&part.as_ident()?.value));
+        let activity = parts.next().and_then(|name| definitions.named(name).ok());
+        let facet = parts.next().and_then(|view| definitions.views.get(view)?.facets.get(&activity?.no));
+        let items = activity.into_iter().flat_map(|activity| activity.items_in_use().map(|(_, item)| item.name()));
+        // Of two that differ only in case, the later holds, as it does in the view.
+        let dimensions = facet.into_iter().flat_map(|facet| facet.dimensions.iter().map(|(name, _)| name));
+        let names = dimensions.chain(items).chain(facet.into_iter().flat_map(Facet::own_columns));
         spellings.extend(names.map(|name| (fold_case(name).into_owned(), name.to_owned())));
         ControlFlow::<()>::Continue(())
     });

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::datasource::listing::PartitionedFile;
@@ -14,7 +14,6 @@ use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableType};
-use datafusion::physical_expr::expressions;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
@@ -29,16 +28,14 @@ pub(crate) struct ActivityTable {
     segments: Vec<Arc<Segment>>,
 }
 
-fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {
+pub(crate) fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusionError {
     DataFusionError::External(Box::new(error))
 }
 
 impl ActivityTable {
-    /// Shows the columns for which `name` gives a name.
-    pub(crate) fn new(table: milepost_engine::rows::Table, name: impl Fn(&Column) -> Option<String>) -> Self {
-        let named = |column: Column| Some((Field::new(name(&column)?, column.data_type.clone(), true), column));
-        let (fields, columns): (Vec<_>, Vec<_>) = table.columns.into_iter().filter_map(named).unzip();
-        Self { columns, schema: Arc::new(Schema::new(fields)), segments: table.segments }
+    /// Its columns have the names that files use.
+    pub(crate) fn new(table: milepost_engine::rows::Table) -> Self {
+        Self { schema: Column::schema(&table.columns), columns: table.columns, segments: table.segments }
     }
 
     fn scan_files(&self, session: &dyn Session, columns: &[Column]) -> Result<Option<Arc<dyn ExecutionPlan>>> {
@@ -117,12 +114,9 @@ impl TableProvider for ActivityTable {
         if inputs.is_empty() || self.segments.iter().any(|segment| segment.pages().next().is_some()) {
             inputs.push(self.scan_pages(session, &columns)?);
         }
-        let renamed = wanted.iter().zip(&columns).enumerate().map(|(position, (index, column))| {
-            let stored: Arc<dyn PhysicalExpr> =
-                Arc::new(expressions::Column::new(&column.part.stored_name(), position));
-            (stored, self.schema.field(*index).name().clone())
-        });
-        Ok(Arc::new(ProjectionExec::try_new(renamed, UnionExec::try_new(inputs)?)?))
+        let rows = UnionExec::try_new(inputs)?;
+        let no_columns = Vec::<(Arc<dyn PhysicalExpr>, String)>::new();
+        if wanted.is_empty() { Ok(Arc::new(ProjectionExec::try_new(no_columns, rows)?)) } else { Ok(rows) }
     }
 }
 

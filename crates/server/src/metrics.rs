@@ -38,18 +38,19 @@ pub(crate) fn render(status: &Status) -> String {
             .map(|(word, count)| (vec![activity, ("status", word)], count as f64))
     });
     text.family("instances", "Instances by activity and status.", by_status);
-    text.family(
-        "conflicts",
-        "Instances with a conflict.",
-        activities().map(|(name, counts)| (vec![name], counts.conflicts as f64)),
-    );
-    text.family(
-        "events_total",
-        "Events stored.",
-        activities().map(|(name, counts)| (vec![name], counts.events as f64)),
-    );
+    let mut by_activity = |name, help, value: &dyn Fn(&milepost_api::ActivityStatus) -> u64| {
+        text.family(name, help, status.activities.iter().map(|it| (vec![("activity", &*it.name)], value(it) as f64)));
+    };
+    by_activity("conflicts", "Instances with a conflict.", &|activity| activity.counts.conflicts);
+    by_activity("events", "Events kept, the archive included.", &|activity| activity.counts.events);
+    by_activity("archived_instances", "Completed instances that are in the archive.", &|activity| {
+        activity.counts.archived
+    });
+    by_activity("archive_bytes", "The size of the archive's files.", &|activity| activity.archive_bytes);
 
     let seconds = |time: &str| Time::parse(time, None).map_or(f64::NAN, |time| time.0 as f64 / 1e6);
+    let last_upkeep = status.upkeep.last_at.iter().map(|at| (Vec::new(), seconds(at)));
+    text.family("upkeep_last_timestamp_seconds", "When archiving and purging last ended.", last_upkeep);
     let mut by_source = |name, help, value: &dyn Fn(&milepost_api::Source) -> f64| {
         text.family(name, help, status.sources.iter().map(|source| (vec![("source", &*source.name)], value(source))));
     };

@@ -30,6 +30,7 @@ pub enum Shelf {
     Activities = 6,
     Sources = 7,
     ChangedPages = 8,
+    Archive = 9,
     // Highest, so that new groups are appended at the very end of the table.
     Groups = 127,
 }
@@ -38,7 +39,7 @@ impl Shelf {
     pub const KEYS: Range<u64> = 0..1 << 56;
 }
 
-/// A set of (term, number) pairs that only grows. Terms must be evenly spread hashes.
+/// A set of (term, number) pairs. Terms must be evenly spread hashes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Index {
     /// Asked about every incoming event, mostly for terms that it does not hold.
@@ -74,6 +75,8 @@ pub struct SealedRange {
 pub struct Changes {
     /// `None` deletes.
     pub records: Vec<(Shelf, u64, Option<Vec<u8>>)>,
+    /// Pairs that leave an index.
+    pub forgotten: Vec<(Index, Vec<(u64, u64)>)>,
     pub ids: Vec<(u64, u64)>,
     pub mentions: Vec<(u64, u64)>,
     pub unsealed: Vec<SealedRange>,
@@ -85,6 +88,8 @@ pub trait Store: Send + Sync {
     fn snapshot(&self) -> Result<Box<dyn Snapshot + '_>>;
     /// The changes are durable when this returns.
     fn commit(&self, changes: Changes) -> Result<()>;
+    /// Gives back the space of what was deleted, and leaves no copy of it in a log.
+    fn compact(&self) -> Result<()>;
 }
 
 pub trait Snapshot {
@@ -129,4 +134,6 @@ pub trait Journal: Send + Sync {
     /// The entries after `position`, until they reach `max_bytes`; at least one if there is any.
     fn read_after(&self, position: u64, max_bytes: usize) -> Result<Vec<JournalEntry>>;
     fn receipt(&self, key: &str) -> Result<Option<Vec<u8>>>;
+    /// Leaves no copy of trimmed entries.
+    fn compact(&self) -> Result<()>;
 }

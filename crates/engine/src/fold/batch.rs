@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
-use milepost_store::{Changes, JournalEntry, Shelf, Snapshot};
+use milepost_model::time::Time;
+use milepost_store::{Changes, JournalEntry, Shelf};
 
 use super::SMALL_BATCH_BYTES;
 use super::clusters::Work;
@@ -13,6 +14,7 @@ use super::outcome::Outcome;
 use super::settle::{Records, Settler};
 use crate::records::{self, EntryHead, Reject};
 use crate::state::{Source, State};
+use crate::stock::{GONE, Stock};
 use crate::{Core, Result};
 
 /// Bounds how many outcomes wait in memory.
@@ -20,9 +22,9 @@ const CLUSTERS_PER_ROUND: usize = 8192;
 /// A group to rework counts as this much of the journal.
 const REWORKED_GROUP_BYTES: usize = 2048;
 
-pub(super) struct Batch<'a> {
+pub(crate) struct Batch<'a> {
     before: &'a State,
-    store: &'a dyn Snapshot,
+    stock: &'a Stock<'a>,
     core: &'a Core,
     /// How much of the journal to take. At least one event is.
     batch_bytes: usize,
@@ -33,9 +35,9 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn new(core: &'a Core, before: &'a State, store: &'a dyn Snapshot, batch_bytes: usize) -> Self {
+    pub(crate) fn new(core: &'a Core, before: &'a State, stock: &'a Stock<'a>, batch_bytes: usize) -> Self {
         let (changes, rejects, rows) = Default::default();
-        Self { before, store, core, batch_bytes, next: before.clone(), changes, rejects, rows }
+        Self { before, stock, core, batch_bytes, next: before.clone(), changes, rejects, rows }
     }
 
     /// Also gives the bytes of the records that it read. It is `TooLarge` if those are too many to hold.
@@ -51,19 +53,37 @@ impl<'a> Batch<'a> {
         let limit = if self.batch_bytes > 1 { self.core.settings.batch_record_bytes } else { usize::MAX };
         let records = Records::up_to(limit);
         self.take_rework(&mut work, &records)?;
-        let clusters = work.into_clusters(self.store)?;
+        self.settle(work, records, &[])
+    }
+
+    /// Works out the groups of `ids` again without the events that arrived at the sorted times `erased`.
+    pub(crate) fn erase(
+        mut self,
+        activity: ActivityNo,
+        ids: &[&str],
+        erased: &[Time],
+        rejects: &[u64],
+    ) -> Result<(State, Changes)> {
+        let mut work = Work::default();
+        work.add(activity, None, ids.iter().copied());
+        self.rejects.extend(rejects.iter().map(|id| (*id, None)));
+        self.settle(work, Records::up_to(usize::MAX), erased).map(|(next, changes, _)| (next, changes))
+    }
+
+    fn settle(mut self, work: Work<'_>, records: Records, erased: &[Time]) -> Result<(State, Changes, usize)> {
+        let clusters = work.into_clusters(&*self.stock.store)?;
         // A smaller batch would read the same records again and again.
         let records = if clusters.len() > 1 { records } else { Records::up_to(usize::MAX) };
-        let settler = Settler { core: self.core, state: self.before, records };
+        let settler = Settler { core: self.core, state: self.before, records, erased };
         for clusters in clusters.chunks(CLUSTERS_PER_ROUND) {
-            for (cluster, outcome) in clusters.iter().zip(settler.settle_all(self.store, clusters)?) {
+            for (cluster, outcome) in clusters.iter().zip(settler.settle_all(self.stock, clusters)?) {
                 self.take_outcome(cluster.activity, outcome);
             }
         }
         self.next.rows.change(self.rows);
 
         let ids: Vec<u64> = self.rejects.keys().copied().collect();
-        for ((id, reject), before) in self.rejects.into_iter().zip(self.store.get(Shelf::Rejects, &ids)?) {
+        for ((id, reject), before) in self.rejects.into_iter().zip(self.stock.store.get(Shelf::Rejects, &ids)?) {
             self.next.progress.rejected =
                 self.next.progress.rejected + u64::from(reject.is_some()) - u64::from(before.is_some());
             self.changes.records.push((Shelf::Rejects, id, reject.map(|reject| records::encode(&reject))));
@@ -104,7 +124,7 @@ impl<'a> Batch<'a> {
         let rework = &mut self.next.edit(activity).rework;
         let pending = rework.range.by_ref().chain(std::iter::from_fn(|| rework.again.pop_first()));
         let numbers: Vec<u64> = pending.take(self.batch_bytes.div_ceil(REWORKED_GROUP_BYTES)).collect();
-        for record in records.read(self.store, &numbers)?.iter().flatten() {
+        for record in records.read(self.stock, &numbers)?.iter().flatten() {
             work.add(activity, None, records::decode_group(record)?.1.ids());
         }
         Ok(())
@@ -130,11 +150,11 @@ impl<'a> Batch<'a> {
                 state.rework.again.insert(number);
             }
             self.changes.ids.extend(group.new_terms.iter().map(|term| (*term, number)));
-            self.changes.records.push((Shelf::Groups, number, Some(group.record)));
+            self.changes.records.extend(group.record.map(|record| (Shelf::Groups, number, Some(record))));
             self.rows.push((number, group.rows));
         }
         for number in outcome.gone {
-            self.changes.records.push((Shelf::Groups, number, None));
+            self.changes.records.push((Shelf::Groups, number, Some(GONE)));
             self.rows.push((number, Arc::default()));
         }
         for (id, reject, name) in outcome.set_aside {

@@ -8,7 +8,7 @@ mod clusters;
 mod outcome;
 mod settle;
 
-use self::batch::Batch;
+pub(crate) use self::batch::Batch;
 use crate::{Core, Error, Result};
 
 pub(crate) const JOB: &str = "folding events";
@@ -28,6 +28,19 @@ impl Default for Pace {
 }
 
 impl Core {
+    pub(crate) fn fold_through(&self, position: u64) -> Result<()> {
+        while self.state().progress.position < position {
+            self.fold_next_batch()?;
+        }
+        Ok(())
+    }
+
+    /// Folds what has been accepted so far. More may come meanwhile.
+    pub(crate) fn catch_up(&self) -> Result<()> {
+        let backlog_end = *self.intake.position.lock();
+        self.fold_through(backlog_end)
+    }
+
     /// Returns false if there was nothing to do.
     pub(crate) fn fold_next_batch(&self) -> Result<bool> {
         let mut pace = self.committing.lock();
@@ -36,7 +49,7 @@ impl Core {
         if entries.is_empty() && !state.reworking() {
             return Ok(false);
         }
-        let folded = Batch::new(self, &state, &*self.store.snapshot()?, pace.batch_bytes).fold(&entries);
+        let folded = Batch::new(self, &state, &self.stock()?, pace.batch_bytes).fold(&entries);
         let taken_bytes = pace.batch_bytes.min(entries.iter().map(|entry| entry.bytes.len()).sum());
         drop(entries);
         match folded {

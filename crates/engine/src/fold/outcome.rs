@@ -8,8 +8,9 @@ use milepost_model::definitions::Activity;
 use milepost_model::event::Event;
 use milepost_model::time::Time;
 use milepost_store::{Sealed, SealedRange, Snapshot};
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::numbers::{Term, mentions, sorted_set};
+use crate::numbers::{mentions, terms};
 use crate::records::{self, Reject, Tally};
 use crate::{Error, Result, Settings, rows};
 
@@ -17,6 +18,8 @@ pub(super) struct Rules<'a> {
     pub(super) activity: &'a Activity,
     /// The definitions changed, so nothing that was derived under the old ones is trusted.
     pub(super) reworking: bool,
+    /// The arrival times of events to leave out, sorted. This needs `reworking`.
+    pub(super) erased: &'a [Time],
     pub(super) store: &'a dyn Snapshot,
     pub(super) settings: &'a Settings,
 }
@@ -41,7 +44,8 @@ pub(super) struct Outcome {
 pub(super) struct Folded {
     /// `None` for a group that needs a number.
     pub(super) number: Option<u64>,
-    pub(super) record: Vec<u8>,
+    /// `None` for a group that stays in the archive.
+    pub(super) record: Option<Vec<u8>>,
     pub(super) rows: Arc<[u8]>,
     /// Terms of IDs that do not lead to this group yet.
     pub(super) new_terms: Vec<u64>,
@@ -54,15 +58,17 @@ struct Former {
     number: u64,
     terms: Vec<u64>,
     taken_over: bool,
+    /// For an archived group, what must still hold for it to stay there.
+    archived_as: Option<(Tally, u64)>,
 }
 
 fn oldest_arrival(group: &Group<'_>) -> Option<Time> {
     group.events.iter().map(|event| event.arrival).min()
 }
 
-fn terms(group: &Group<'_>) -> Vec<u64> {
-    let mut previous = "";
-    sorted_set(group.ids().filter(|id| std::mem::replace(&mut previous, id) != *id).map(|id| Term::Id.of(id)))
+/// The same for the same events, in any order.
+fn digest(group: &Group<'_>) -> u64 {
+    group.events.iter().fold(0, |digest, event| digest ^ xxh3_64(&event.arrival.0.to_le_bytes()))
 }
 
 impl Rules<'_> {
@@ -80,12 +86,14 @@ impl Rules<'_> {
                 number: *number,
                 terms: terms(&group),
                 taken_over: false,
+                archived_as: (tally.archived > 0).then(|| (tally, digest(&group))),
             });
             all.merge(group);
         }
         let history = if self.reworking { self.store.sealed(&outcome.unsealed)? } else { Vec::new() };
         if self.reworking {
             records::unseal(&mut all, &history)?;
+            all.events.retain(|event| self.erased.binary_search(&event.arrival).is_err());
         }
 
         let mut incoming = events.iter().map(|bytes| Ok(records::take_event(bytes)?.1)).collect::<Result<Vec<_>>>()?;
@@ -131,21 +139,23 @@ impl Rules<'_> {
     }
 
     fn finish(&self, mut group: Group<'_>, correlation: &Correlation, former: &mut [Former], outcome: &mut Outcome) {
-        let (mut number, mut new_terms) = (None, terms(&group));
+        let (mut number, mut new_terms, tally) = (None, terms(&group), Tally::of(correlation));
+        let mut archived = false;
         if let Ok(index) = former.binary_search_by_key(&oldest_arrival(&group), |former| former.oldest_arrival) {
             let former = &mut former[index];
             new_terms.retain(|term| former.terms.binary_search(term).is_err());
             (number, former.taken_over) = (Some(former.number), true);
+            archived = former.archived_as.is_some_and(|was| was == (tally.in_archive(), digest(&group)));
         }
-        let (tally, rows) = (Tally::of(correlation), rows::encode(&group, correlation, self.activity));
-        let mut record = records::encode_group(tally, &mut group);
-        if record.len() > self.settings.seal_bytes {
+        let rows = rows::encode(&group, correlation, self.activity, archived);
+        let mut record = (!archived).then(|| records::encode_group(tally, &mut group));
+        if let Some(record) = record.as_mut().filter(|record| record.len() > self.settings.seal_bytes) {
             outcome
                 .sealed
                 .extend(group.seal(self.activity).iter().map(|event| records::seal_event(event, self.activity)));
-            record = records::encode_group(tally, &mut group);
+            *record = records::encode_group(tally, &mut group);
         }
-        outcome.tally_change += tally;
+        outcome.tally_change += if archived { tally.in_archive() } else { tally };
         outcome.groups.push(Folded { number, record, rows, new_terms });
     }
 }

@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use milepost_store::{Shelf, Snapshot};
+use milepost_model::definitions::Activity;
+use milepost_model::time::Time;
 
 use super::clusters::Cluster;
 use super::outcome::{Outcome, Rules};
 use crate::records::{self, Reject};
+use crate::stock::Stock;
 use crate::workers::contain;
 use crate::{Core, Error, Result, State, wire};
 
@@ -31,16 +33,15 @@ impl Records {
         self.bytes_read.load(Ordering::Relaxed)
     }
 
-    pub(super) fn read(&self, store: &dyn Snapshot, numbers: &[u64]) -> Result<Vec<Option<Vec<u8>>>> {
-        let mut found = Vec::with_capacity(numbers.len());
-        for numbers in numbers.chunks(records::GROUPS_PER_READ) {
-            let records = store.get(Shelf::Groups, numbers)?;
-            let bytes: usize = records.iter().flatten().map(Vec::len).sum();
-            if self.bytes_read.fetch_add(bytes, Ordering::Relaxed) + bytes > self.limit {
+    pub(super) fn read(&self, stock: &Stock<'_>, numbers: &[u64]) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut found = vec![None; numbers.len()];
+        stock.each_group(numbers, |index, record| {
+            if self.bytes_read.fetch_add(record.len(), Ordering::Relaxed) + record.len() > self.limit {
                 return Err(Error::TooLarge("the batch touches too much".into()));
             }
-            found.extend(records);
-        }
+            found[index] = Some(record);
+            Ok(())
+        })?;
         Ok(found)
     }
 }
@@ -50,17 +51,18 @@ pub(super) struct Settler<'a> {
     pub(super) core: &'a Core,
     pub(super) state: &'a State,
     pub(super) records: Records,
+    pub(super) erased: &'a [Time],
 }
 
 impl Settler<'_> {
     /// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
-    pub(super) fn settle_all(&self, store: &dyn Snapshot, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+    pub(super) fn settle_all(&self, stock: &Stock<'_>, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
         let mut shares = clusters.chunks(clusters.len().div_ceil(*THREADS).max(MIN_CLUSTERS_PER_THREAD));
         let own = shares.next().unwrap_or_default();
         std::thread::scope(|scope| {
             let helpers: Vec<_> =
-                shares.map(|share| scope.spawn(|| self.settle_share(&*self.core.store.snapshot()?, share))).collect();
-            let mut outcomes = self.settle_share(store, own)?;
+                shares.map(|share| scope.spawn(|| self.settle_share(&self.core.stock()?, share))).collect();
+            let mut outcomes = self.settle_share(stock, own)?;
             for helper in helpers {
                 outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
             }
@@ -68,17 +70,32 @@ impl Settler<'_> {
         })
     }
 
-    fn settle_share(&self, store: &dyn Snapshot, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
-        let Self { core, state, records } = self;
+    fn settle_share(&self, stock: &Stock<'_>, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+        let Self { core, state, records, erased } = self;
         let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
-        let mut found = records.read(store, &numbers)?.into_iter();
+        let mut found = match (records.read(stock, &numbers), clusters) {
+            // A damaged archive file holds up only the events that need it.
+            (Err(cause @ Error::Damaged(_)), [cluster]) if !cluster.events.is_empty() => {
+                let activity = state.definitions().activity(cluster.activity);
+                return Ok(vec![set_aside(Outcome::default(), &cluster.events, &cause, activity, state)?]);
+            }
+            (Err(Error::Damaged(_)), [_, _, ..]) => {
+                let (first, second) = clusters.split_at(clusters.len() / 2);
+                let mut outcomes = self.settle_share(stock, first)?;
+                outcomes.extend(self.settle_share(stock, second)?);
+                return Ok(outcomes);
+            }
+            (found, _) => found?.into_iter(),
+        };
         let settle_one = |cluster: &Cluster<'_>| {
             let stored =
                 cluster.groups.iter().zip(found.by_ref()).filter_map(|(number, record)| Some((*number, record?)));
             let rules = Rules {
                 activity: state.definitions().activity(cluster.activity),
-                reworking: cluster.groups.iter().any(|group| state.of(cluster.activity).rework.contains(group)),
-                store,
+                reworking: !erased.is_empty()
+                    || cluster.groups.iter().any(|group| state.of(cluster.activity).rework.contains(group)),
+                erased,
+                store: &*stock.store,
                 settings: &core.settings,
             };
             settle(&rules, state, &stored.collect::<Vec<_>>(), &cluster.events)
@@ -109,14 +126,24 @@ fn settle(rules: &Rules<'_>, state: &State, stored: &[(u64, Vec<u8>)], events: &
     let links_nothing =
         |bytes: &&[u8]| records::take_event(bytes).is_ok_and(|(_, event, _)| event.continues.is_empty());
     let (harmless, linking): (Vec<&[u8]>, Vec<&[u8]>) = events[bad..].iter().copied().partition(links_nothing);
-    let (mut outcome, set_aside) = match attempt(&[&events[..good], &harmless].concat())? {
+    let (outcome, failing) = match attempt(&[&events[..good], &harmless].concat())? {
         Ok(outcome) => (outcome, [&events[good..bad], &linking].concat()),
         Err(_) => (attempt(&events[..good])?.map_err(Error::internal)?, events[good..].to_vec()),
     };
-    for bytes in set_aside {
+    set_aside(outcome, &failing, &cause, rules.activity, state)
+}
+
+fn set_aside(
+    mut outcome: Outcome,
+    events: &[&[u8]],
+    cause: &Error,
+    activity: &Activity,
+    state: &State,
+) -> Result<Outcome> {
+    for bytes in events {
         let (_, event, _) = records::take_event(bytes)?;
         let text =
-            serde_json::to_string(&wire::sent(&event, rules.activity, state.definitions())).map_err(Error::internal)?;
+            serde_json::to_string(&wire::sent(&event, activity, state.definitions())).map_err(Error::internal)?;
         outcome.set_aside.push((
             event.arrival.0 as u64,
             Reject { text, error: format!("set aside: {cause}") },

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use milepost_model::correlation::{Correlation, Group};
 use milepost_model::definitions::{Activity, ActivityNo, Definitions};
+use milepost_model::names::quote;
 use milepost_model::time::Time;
-use milepost_store::{Index, Shelf};
+use milepost_store::Index;
 
 use super::{Reader, Story};
 use crate::numbers::{Term, activity_of, sorted_set};
-use crate::{Result, State, records};
+use crate::{Error, Result, State, records};
 
 /// Groups as bytes, which [`Stories`] borrows.
 pub(crate) struct Fetched {
@@ -22,12 +23,13 @@ pub(crate) struct Fetched {
 struct StoredGroup {
     activity: ActivityNo,
     record: Vec<u8>,
-    sealed: Option<Vec<Vec<u8>>>,
+    sealed: Vec<Vec<u8>>,
 }
 
 pub(crate) struct Stories<'a> {
     definitions: &'a Definitions,
-    groups: Vec<(&'a Activity, Group<'a>, Correlation)>,
+    /// Each with whether it is archived.
+    groups: Vec<(&'a Activity, Group<'a>, Correlation, bool)>,
     /// For each ID, its runs as indexes of group, instance and run.
     runs: HashMap<(ActivityNo, Cow<'a, str>), Vec<[usize; 3]>>,
 }
@@ -41,15 +43,15 @@ impl Fetched {
     pub(super) fn by_terms(reader: &Reader<'_>, terms: impl Iterator<Item = u64>, whole: bool) -> Result<Self> {
         let definitions = reader.state.definitions();
         let mut numbers =
-            sorted_set(reader.store.look_up(Index::Ids, &sorted_set(terms))?.into_iter().map(|pair| pair.1));
+            sorted_set(reader.stock.store.look_up(Index::Ids, &sorted_set(terms))?.into_iter().map(|pair| pair.1));
         numbers.retain(|number| !definitions.activity(activity_of(*number)).label.removed);
         let mut groups = Vec::new();
-        for (number, record) in numbers.iter().zip(reader.store.get(Shelf::Groups, &numbers)?) {
-            let (activity, Some(record)) = (activity_of(*number), record) else { continue };
-            let ranges = records::sealed_ranges(&record, definitions.activity(activity))?;
-            let sealed = (whole && !ranges.is_empty()).then(|| reader.store.sealed(&ranges)).transpose()?;
-            groups.push(StoredGroup { activity, record, sealed });
-        }
+        reader.stock.each_group(&numbers, |index, record| {
+            let activity = definitions.activity(activity_of(numbers[index]));
+            let sealed = if whole { reader.stock.sealed(&record, activity)? } else { Vec::new() };
+            groups.push(StoredGroup { activity: activity.no, record, sealed });
+            Ok(())
+        })?;
         Ok(Self { state: reader.state.clone(), groups })
     }
 
@@ -57,11 +59,9 @@ impl Fetched {
         let definitions = self.state.definitions();
         let mut stories = Stories { definitions, groups: Vec::new(), runs: HashMap::default() };
         for stored in &self.groups {
-            let (activity, (_, mut group)) =
+            let (activity, (tally, mut group)) =
                 (definitions.activity(stored.activity), records::decode_group(&stored.record)?);
-            if let Some(sealed) = &stored.sealed {
-                records::unseal(&mut group, sealed)?;
-            }
+            records::unseal(&mut group, &stored.sealed)?;
             let correlation = Correlation::of(&group, activity);
             for (index, instance) in correlation.instances.iter().enumerate() {
                 for run in &instance.runs {
@@ -73,7 +73,7 @@ impl Fetched {
                     ]);
                 }
             }
-            stories.groups.push((activity, group, correlation));
+            stories.groups.push((activity, group, correlation, tally.archived > 0));
         }
         Ok(stories)
     }
@@ -81,8 +81,8 @@ impl Fetched {
 
 impl<'a> Stories<'a> {
     fn story(&self, group: usize, instance: usize) -> Story<'_> {
-        let (activity, group, correlation) = &self.groups[group];
-        Story { activity, group, correlation, instance: &correlation.instances[instance] }
+        let (activity, group, correlation, archived) = &self.groups[group];
+        Story { activity, group, correlation, instance: &correlation.instances[instance], archived: *archived }
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = Story<'_>> {
@@ -93,12 +93,23 @@ impl<'a> Stories<'a> {
     }
 
     /// Every use of an ID that was fetched: the instance, and when the ID's run there starts and ends.
-    pub(super) fn uses(&self, activity: ActivityNo, id: &str) -> impl Iterator<Item = (Story<'_>, Time, Time)> {
+    pub(crate) fn uses(&self, activity: ActivityNo, id: &str) -> impl Iterator<Item = (Story<'_>, Time, Time)> {
         let key = self.definitions.activity(activity).id_key(id).into_owned();
         self.runs.get(&(activity, key.into())).into_iter().flatten().map(|[group, instance, run]| {
             let story = self.story(*group, *instance);
             let run = story.correlation.run(*run);
             (story, run.from, run.to)
+        })
+    }
+
+    /// As [`Self::locate`], for an ID that a user gave.
+    pub(crate) fn need(&self, activity: &Activity, id: &str, at: Option<Time>) -> Result<Story<'_>> {
+        self.locate(activity.no, id, at).ok_or_else(|| {
+            Error::NotFound(format!(
+                "{} has no instance with the ID or token {}; `find` also matches parts and other values",
+                activity.name(),
+                quote(id)
+            ))
         })
     }
 

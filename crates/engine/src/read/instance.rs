@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
 use itertools::Itertools;
 use milepost_api as api;
 use milepost_model::definitions::Definitions;
-use milepost_model::names::quote;
-use milepost_model::time::Time;
 use milepost_store::Index;
 
 use super::fetch::Stories;
-use super::{Fetched, Reader, Story, page_size};
+use super::{Candidate, Fetched, Reader, Story, page_size, time_given};
 use crate::numbers::{Term, sorted_set};
-use crate::{Engine, Error, Result, wire};
+use crate::{Engine, Result, rows, wire};
 
 const RELATIONS_PER_READ: usize = 1024;
 
@@ -21,22 +18,13 @@ impl Engine {
     /// `id` may be a token.
     pub async fn instance(&self, activity: String, id: String, query: api::InstanceQuery) -> Result<api::Instance> {
         let (limit, related_limit) = (page_size(query.limit, 1000)?, page_size(query.related_limit, 1000)?);
-        let parse = |text: String| {
-            Time::parse(&text, None).map_err(|error| Error::Invalid(format!("at: {} {error}", quote(&text))))
-        };
-        let (at, offset) = (query.at.map(parse).transpose()?, query.offset.unwrap_or(0));
+        let (at, offset) = (time_given("at", query.at.as_deref())?, query.offset.unwrap_or(0));
         self.blocking(move |core| {
             let reader = core.reader()?;
             let (activity, definitions) = (reader.state.activity(&activity)?, reader.state.definitions());
             let fetched = Fetched::by_ids(&reader, std::iter::once(&*id), true)?;
             let stories = fetched.open()?;
-            let story = stories.locate(activity.no, &id, at).ok_or_else(|| {
-                Error::NotFound(format!(
-                    "{} has no instance with the ID or token {}; `find` also matches parts and other values",
-                    activity.name(),
-                    quote(&id)
-                ))
-            })?;
+            let story = stories.need(activity, &id, at)?;
             let mut related = related(&reader, &story, related_limit)?;
             let others = stories.uses(activity.no, &id).filter(|(other, ..)| other.identity() != story.identity());
             let other_runs = others.sorted_by_key(|(_, from, _)| *from).map(|(other, from, _)| api::OtherRun {
@@ -62,27 +50,23 @@ impl Engine {
         })
         .await
     }
+
+    /// An instance's steps, packed as rows hold them. This reads the disk on the caller's thread.
+    pub fn steps(&self, instance: &Candidate) -> Result<Vec<u8>> {
+        let fetched = Fetched::by_ids(&self.core.reader()?, std::iter::once(&*instance.id), true)?;
+        let stories = fetched.open()?;
+        let story = stories.locate(instance.activity, &instance.id, instance.run_at);
+        let steps = story.map(|story| story.instance.steps(story.group, story.activity, &story.values()));
+        Ok(rows::pack_steps(&steps.unwrap_or_default()))
+    }
 }
 
 fn history_page(story: &Story<'_>, definitions: &Definitions, offset: usize, limit: usize) -> Vec<api::RecordedEvent> {
     let recorded = |event| wire::recorded(event, story.activity, definitions);
-    let row = |event: &milepost_model::event::Event<'_>| {
-        (story.activity.id_key(&event.id).into_owned(), event.at, event.step, event.occurrence)
-    };
-    let mut corrections: HashMap<_, Vec<_>> = HashMap::default();
-    for event in story.history().filter(|event| event.correction) {
-        corrections.entry(row(event)).or_default().push(event);
-    }
-    let mut events: Vec<_> = story.history().filter(|event| !event.correction).collect();
-    if !corrections.is_empty() {
-        events.sort_by_cached_key(|event| {
-            corrections.get(&row(event)).and_then(|later| later.last()).unwrap_or(event).order()
-        });
-    }
-    let page = events.into_iter().skip(offset).take(limit);
-    page.map(|event| {
-        let corrections = corrections.remove(&row(event)).into_iter().flatten().map(recorded).collect();
-        api::RecordedEvent { corrections, ..recorded(event) }
+    let page = story.instance.tellings(story.group, story.activity).into_iter().skip(offset).take(limit);
+    page.map(|(event, corrections)| api::RecordedEvent {
+        corrections: corrections.into_iter().map(recorded).collect(),
+        ..recorded(event)
     })
     .collect()
 }
@@ -116,7 +100,7 @@ fn related(reader: &Reader<'_>, story: &Story<'_>, limit: usize) -> Result<Vec<a
     }
 
     let terms = sorted_set(story.runs().map(|(id, _)| Term::Related.of(id)));
-    let senders = sorted_set(reader.store.look_up(Index::Mentions, &terms)?.into_iter().map(|pair| pair.1));
+    let senders = sorted_set(reader.stock.store.look_up(Index::Mentions, &terms)?.into_iter().map(|pair| pair.1));
     // A reused ID names whichever of its runs is nearest in time, so the other runs are needed to tell.
     let own = Fetched::by_ids(reader, story.runs().map(|(id, _)| id).filter(|_| !senders.is_empty()), true)?;
     let own = own.open()?;

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
+use milepost_model::names::quote;
 use milepost_model::time::Time;
-use milepost_store::Snapshot;
 
 pub(crate) use self::fetch::Fetched;
 pub use self::search::Search;
 pub(crate) use self::story::Story;
+use crate::stock::Stock;
 use crate::{Core, Error, Result, State};
 
 /// Names an instance by an ID and a time, which hold while its group's number may not.
@@ -27,16 +28,23 @@ pub struct Candidate {
 }
 
 pub(crate) struct Reader<'a> {
-    store: Box<dyn Snapshot + 'a>,
-    state: Arc<State>,
+    pub(crate) stock: Stock<'a>,
+    pub(crate) state: Arc<State>,
 }
 
 impl Core {
     pub(crate) fn reader(&self) -> Result<Reader<'_>> {
         // Definitions are published before any event can use them. Taken second, they cover the snapshot.
-        let store = self.store.snapshot()?;
-        Ok(Reader { store, state: self.state() })
+        let stock = self.stock()?;
+        Ok(Reader { stock, state: self.state() })
     }
+}
+
+/// Reads the optional time of a request's field.
+pub fn time_given(field: &str, text: Option<&str>) -> Result<Option<Time>> {
+    let parse =
+        |text| Time::parse(text, None).map_err(|error| Error::Invalid(format!("{field}: {} {error}", quote(text))));
+    text.map(parse).transpose()
 }
 
 pub fn page_size(asked: Option<usize>, default: usize) -> Result<usize> {

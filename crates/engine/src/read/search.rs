@@ -40,7 +40,7 @@ impl Engine {
                 hits.len()
             };
 
-            let holders = reader.store.look_up(Index::Mentions, &[Term::Key.of(&search.text)])?;
+            let holders = reader.stock.store.look_up(Index::Mentions, &[Term::Key.of(&search.text)])?;
             let terms: Vec<u64> =
                 [Term::Id.of(&search.text)].into_iter().chain(holders.into_iter().map(|pair| pair.1)).collect();
             for terms in terms.chunks(KEY_HOLDERS_PER_READ) {
@@ -57,7 +57,7 @@ impl Engine {
                         .locate(candidate.activity, &candidate.id, candidate.run_at)
                         .map(|story| consider(story, false));
                 }
-                let sealed = reader.store.search_sealed(&folded, search.limit + 1)?;
+                let sealed = reader.stock.store.search_sealed(&folded, search.limit + 1)?;
                 let fetched = Fetched::by_ids(&reader, sealed.iter().map(String::as_str), true)?;
                 fetched.open()?.all().for_each(|story| _ = consider(story, false));
             }

@@ -21,6 +21,7 @@ pub(crate) struct Story<'a> {
     pub(super) group: &'a Group<'a>,
     pub(super) correlation: &'a Correlation,
     pub(crate) instance: &'a Instance,
+    pub(super) archived: bool,
 }
 
 impl<'a> Story<'a> {
@@ -42,7 +43,7 @@ impl<'a> Story<'a> {
         self.instance.runs.iter().map(|run| (self.run_id(*run), self.correlation.run(*run)))
     }
 
-    pub(super) fn history(&self) -> impl Iterator<Item = &'a Event<'a>> + use<'a> {
+    pub(crate) fn history(&self) -> impl Iterator<Item = &'a Event<'a>> + use<'a> {
         self.instance.history(self.group)
     }
 
@@ -89,6 +90,7 @@ impl<'a> Story<'a> {
             first_at: first_at.to_string(),
             last_at: last_at.to_string(),
             event_count: self.instance.event_count,
+            archived: self.archived,
             last_milestone: self.milestones().pop(),
             waiting_for,
             lacks,

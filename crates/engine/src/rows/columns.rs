@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, RecordBatch, StringViewArray,
+    ArrayRef, BinaryViewArray, BooleanArray, Decimal128Array, Float64Array, Int64Array, RecordBatch, StringViewArray,
     TimestampMicrosecondArray, UInt64Array,
 };
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
@@ -29,6 +29,10 @@ pub enum Part {
     RunAt,
     InConflict,
     Aliases,
+    /// When its latest event reached the server.
+    ChangedAt,
+    /// For [`steps_in`](super::steps_in). Null for a long history, which only the store has whole.
+    Steps,
     Item(ItemNo),
 }
 
@@ -54,14 +58,27 @@ impl Part {
             Self::RunAt => "_run_at",
             Self::InConflict => "_in_conflict",
             Self::Aliases => "_aliases",
+            Self::ChangedAt => "_changed_at",
+            Self::Steps => "_steps",
             Self::Item(item) => return format!("item_{}", item.0),
         };
         name.into()
     }
 }
 
-fn time_type() -> DataType {
+pub fn time_type() -> DataType {
     DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+}
+
+pub(crate) fn data_type(kind: ItemType, decimal_places: u8) -> DataType {
+    match kind {
+        ItemType::Milestone => time_type(),
+        ItemType::Text => DataType::Utf8View,
+        ItemType::Integer => DataType::Int64,
+        ItemType::Decimal => DataType::Decimal128(38, decimal_places as i8),
+        ItemType::Float => DataType::Float64,
+        ItemType::Boolean => DataType::Boolean,
+    }
 }
 
 impl Column {
@@ -69,7 +86,7 @@ impl Column {
         Self { part: Part::Group, data_type: DataType::UInt64, ever_set: true }
     }
 
-    pub(super) fn all(activity: &Activity, stored: &StoredData) -> Vec<Self> {
+    pub fn all(activity: &Activity, stored: &StoredData) -> Vec<Self> {
         let own = [
             (Part::Id, DataType::Utf8View),
             (Part::Status, DataType::Utf8View),
@@ -80,17 +97,12 @@ impl Column {
             (Part::RunAt, time_type()),
             (Part::InConflict, DataType::Boolean),
             (Part::Aliases, DataType::Utf8View),
+            (Part::ChangedAt, time_type()),
+            (Part::Steps, DataType::BinaryView),
         ];
         let items = activity.numbered_items().map(|(no, item)| {
             let usage = stored.usage(no);
-            let data_type = match item.kind {
-                ItemType::Milestone => time_type(),
-                ItemType::Text => DataType::Utf8View,
-                ItemType::Integer => DataType::Int64,
-                ItemType::Decimal => DataType::Decimal128(38, usage.places.max(MIN_DECIMAL_PLACES) as i8),
-                ItemType::Float => DataType::Float64,
-                ItemType::Boolean => DataType::Boolean,
-            };
+            let data_type = data_type(item.kind, usage.places.max(MIN_DECIMAL_PLACES));
             Self { part: Part::Item(no), data_type, ever_set: usage.any() }
         });
         let own = own.map(|(part, data_type)| Self { part, data_type, ever_set: true });
@@ -113,42 +125,48 @@ impl Column {
             Part::FirstAt => times(each().map(|row| row.first_at.0).collect()),
             Part::LastAt => times(each().map(|row| row.last_at.0).collect()),
             Part::Events => Arc::new(Int64Array::from_iter_values(each().map(|row| row.events as i64))),
-            Part::Archived => Arc::new(BooleanArray::from(vec![false; rows.len()])),
+            Part::Archived => Arc::new(each().map(|row| Some(row.archived)).collect::<BooleanArray>()),
             Part::RunAt => times(each().map(|row| row.run_at.0).collect()),
             Part::InConflict => Arc::new(each().map(|row| Some(row.in_conflict)).collect::<BooleanArray>()),
             Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.aliases))),
-            Part::Item(item) => self.build_item(each().map(|row| {
-                row.values.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &row.values[index].1)
-            })),
+            Part::ChangedAt => times(each().map(|row| row.changed_at.0).collect()),
+            Part::Steps => Arc::new(each().map(|row| row.steps).collect::<BinaryViewArray>()),
+            Part::Item(item) => array_of(
+                &self.data_type,
+                each().map(|row| {
+                    row.values.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &row.values[index].1)
+                }),
+            ),
         }
     }
+}
 
-    fn build_item<'a>(&self, values: impl Iterator<Item = Option<&'a Value<'a>>>) -> ArrayRef {
-        macro_rules! collect {
-            ($array:ty, $kind:ident, $pattern:pat => $native:expr) => {
-                values
-                    .map(|value| match value?.clone().shown_as(ItemType::$kind) {
-                        $pattern => Some($native),
-                        _ => None,
-                    })
-                    .collect::<$array>()
-            };
+/// `data_type` is an item's.
+pub(crate) fn array_of<'a>(data_type: &DataType, values: impl Iterator<Item = Option<&'a Value<'a>>>) -> ArrayRef {
+    macro_rules! collect {
+        ($array:ty, $kind:ident, $pattern:pat => $native:expr) => {
+            values
+                .map(|value| match value?.clone().shown_as(ItemType::$kind) {
+                    $pattern => Some($native),
+                    _ => None,
+                })
+                .collect::<$array>()
+        };
+    }
+    match *data_type {
+        DataType::Timestamp(..) => Arc::new(
+            collect!(TimestampMicrosecondArray, Milestone, Value::Time(time) => time.0).with_data_type(time_type()),
+        ),
+        DataType::Decimal128(_, places) => {
+            let array = collect!(Decimal128Array, Decimal, Value::Decimal(number) => {
+                number.mantissa() * 10i128.pow(places as u32 - number.scale())
+            });
+            Arc::new(array.with_data_type(data_type.clone()))
         }
-        match self.data_type {
-            DataType::Timestamp(..) => Arc::new(
-                collect!(TimestampMicrosecondArray, Milestone, Value::Time(time) => time.0).with_data_type(time_type()),
-            ),
-            DataType::Decimal128(_, places) => {
-                let array = collect!(Decimal128Array, Decimal, Value::Decimal(number) => {
-                    number.mantissa() * 10i128.pow(places as u32 - number.scale())
-                });
-                Arc::new(array.with_data_type(self.data_type.clone()))
-            }
-            DataType::Int64 => Arc::new(collect!(Int64Array, Integer, Value::Integer(number) => number)),
-            DataType::Float64 => Arc::new(collect!(Float64Array, Float, Value::Float(number) => number)),
-            DataType::Boolean => Arc::new(collect!(BooleanArray, Boolean, Value::Boolean(flag) => flag)),
-            _ => Arc::new(values.map(|value| value.map(Value::text)).collect::<StringViewArray>()),
-        }
+        DataType::Int64 => Arc::new(collect!(Int64Array, Integer, Value::Integer(number) => number)),
+        DataType::Float64 => Arc::new(collect!(Float64Array, Float, Value::Float(number) => number)),
+        DataType::Boolean => Arc::new(collect!(BooleanArray, Boolean, Value::Boolean(flag) => flag)),
+        _ => Arc::new(values.map(|value| value.map(Value::text)).collect::<StringViewArray>()),
     }
 }
 

@@ -4,9 +4,11 @@
 //! since, plus those groups' rows from memory. The store notes which groups those are, so a restart reads only
 //! them. Files never change: a segment gets a new one, and the old one goes when its last reader is done.
 
+mod ages;
 mod columns;
 mod file;
 mod page;
+mod piece;
 mod row;
 mod writer;
 
@@ -16,16 +18,21 @@ use std::time::Instant;
 
 use arrow::array::AsArray;
 use arrow::datatypes::UInt64Type;
-use milepost_model::definitions::{Activity, StoredData};
+use milepost_model::definitions::{Activity, ActivityNo, StoredData};
 use milepost_store::{Changes, Shelf};
 use parquet::arrow::arrow_reader::RowSelection;
 
-pub use self::columns::{Column, Part};
-pub use self::file::SegmentFile;
-pub(crate) use self::file::remove_strays;
+pub(crate) use self::ages::Ages;
+pub use self::columns::{Column, Part, time_type};
+pub(crate) use self::columns::{array_of, data_type};
+pub(crate) use self::file::path_of;
 pub use self::page::Page;
-pub(crate) use self::row::{SEPARATOR, encode, work_out};
+pub use self::piece::Piece;
+use self::piece::Serial;
+pub use self::row::steps_in;
+pub(crate) use self::row::{SEPARATOR, encode, pack_steps, work_out};
 pub(crate) use self::writer::JOB;
+use crate::files::StoredFile;
 use crate::numbers::{GROUPS_PER_PAGE, GROUPS_PER_SEGMENT, group_numbers};
 use crate::{Result, records};
 
@@ -35,16 +42,19 @@ pub(crate) struct Rows(BTreeMap<u64, Arc<Segment>>);
 
 #[derive(Default)]
 pub struct Segment {
-    file: Option<Arc<SegmentFile>>,
+    serial: Serial,
+    file: Option<Arc<StoredFile>>,
     /// Each under its first group number. None is empty.
     pages: BTreeMap<u64, Arc<Page>>,
     changed_bytes: usize,
     /// When the first and the last of the changes in `pages` came.
     changed_between: Option<(Instant, Instant)>,
     unchanged_rows: OnceLock<RowSelection>,
+    ages: OnceLock<Vec<Ages>>,
 }
 
 /// One activity's rows at one moment.
+#[derive(Clone)]
 pub struct Table {
     /// Every part of a row, removed items included.
     pub columns: Vec<Column>,
@@ -53,20 +63,20 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(activity: &Activity, stored: &StoredData, rows: &Rows) -> Self {
-        let segments = rows.0.range(group_numbers(activity.no)).map(|(_, segment)| segment.clone()).collect();
+        let segments = rows.segments(activity.no).map(|(_, segment)| segment.clone()).collect();
         Self { columns: Column::all(activity, stored), segments }
     }
 }
 
 impl Segment {
-    fn new(file: Option<Arc<SegmentFile>>, pages: BTreeMap<u64, Arc<Page>>, changed_since: Option<Instant>) -> Self {
+    fn new(file: Option<Arc<StoredFile>>, pages: BTreeMap<u64, Arc<Page>>, changed_since: Option<Instant>) -> Self {
         let changed_bytes = pages.values().map(|page| page.bytes()).sum();
         let now = Instant::now();
         let changed_between = (!pages.is_empty()).then(|| (changed_since.unwrap_or(now), now));
-        Self { file, pages, changed_bytes, changed_between, unchanged_rows: OnceLock::new() }
+        Self { file, pages, changed_bytes, changed_between, ..Self::default() }
     }
 
-    pub fn file(&self) -> Option<&Arc<SegmentFile>> {
+    pub fn file(&self) -> Option<&Arc<StoredFile>> {
         self.file.as_ref()
     }
 
@@ -85,7 +95,7 @@ impl Segment {
             changed[(number % GROUPS_PER_SEGMENT) as usize] = true;
         }
         let mut keep = Vec::new();
-        for batch in file.read(&[Column::group()], None)? {
+        for batch in file::read(file, &[Column::group()], None)? {
             let numbers = batch?.column(0).as_primitive::<UInt64Type>().clone();
             let unchanged = |row| !changed[(numbers.value(row) % GROUPS_PER_SEGMENT) as usize];
             keep.push(arrow::buffer::BooleanBuffer::collect_bool(numbers.len(), unchanged).into());
@@ -95,6 +105,11 @@ impl Segment {
 }
 
 impl Rows {
+    /// Each with its first group number.
+    pub(crate) fn segments(&self, activity: ActivityNo) -> impl Iterator<Item = (u64, &Arc<Segment>)> {
+        self.0.range(group_numbers(activity)).map(|(first, segment)| (*first, segment))
+    }
+
     pub(crate) fn changed_bytes(&self) -> usize {
         self.0.values().map(|segment| segment.changed_bytes).sum()
     }
@@ -114,12 +129,12 @@ impl Rows {
         }
     }
 
-    pub(crate) fn restore_file(&mut self, first: u64, file: SegmentFile) {
+    pub(crate) fn restore_file(&mut self, first: u64, file: StoredFile) {
         self.0.insert(first, Arc::new(Segment::new(Some(Arc::new(file)), BTreeMap::new(), None)));
     }
 
     /// Gives a segment the file that was written from `written`. Rows that changed meanwhile stay in memory.
-    fn replace_file(&mut self, first: u64, file: Arc<SegmentFile>, written: &Segment) {
+    fn replace_file(&mut self, first: u64, file: Arc<StoredFile>, written: &Segment) {
         let segment = self.0.entry(first).or_default();
         let newer = |(key, page): (&u64, &Arc<Page>)| match written.pages.get(key) {
             Some(old) => page.newer_than(old).map(|page| (*key, Arc::new(page))),

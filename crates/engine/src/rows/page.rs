@@ -7,7 +7,7 @@ use itertools::{EitherOrBoth, Itertools};
 use parking_lot::Mutex;
 
 use super::columns::{Column, Part, batch_of};
-use super::row;
+use super::{Serial, row};
 use crate::Result;
 use crate::numbers::GROUPS_PER_PAGE;
 
@@ -18,6 +18,7 @@ const CACHED_COLUMNS: usize = 24;
 
 #[derive(Default)]
 pub struct Page {
+    pub(super) serial: Serial,
     /// By group number.
     groups: Vec<(u64, Arc<[u8]>)>,
     bytes: usize,
@@ -26,7 +27,7 @@ pub struct Page {
 
 impl Page {
     fn new(groups: Vec<(u64, Arc<[u8]>)>) -> Self {
-        Self { bytes: groups.iter().map(|(_, rows)| rows.len() + ENTRY_BYTES).sum(), groups, arrays: Mutex::default() }
+        Self { bytes: groups.iter().map(|(_, rows)| rows.len() + ENTRY_BYTES).sum(), groups, ..Self::default() }
     }
 
     fn paired<'a>(&'a self, other: &'a [(u64, Arc<[u8]>)]) -> impl Iterator<Item = EitherOrBoth<&'a (u64, Arc<[u8]>)>> {

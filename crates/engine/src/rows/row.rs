@@ -7,10 +7,10 @@ use milepost_model::correlation::{Correlation, Group, Status};
 use milepost_model::definitions::{Activity, Definitions, ItemNo};
 use milepost_model::time::Time;
 use milepost_model::value::Value;
-use milepost_store::{Shelf, Snapshot};
 use serde::{Deserialize, Serialize};
 
 use crate::numbers::{activity_of, sorted_set};
+use crate::stock::Stock;
 use crate::{Result, records};
 
 /// Stands between texts that are searched as one.
@@ -24,14 +24,17 @@ pub(super) struct Row<'a, V = Value<'a>> {
     pub(super) last_at: Time,
     pub(super) run_at: Time,
     pub(super) events: u64,
+    pub(super) changed_at: Time,
     pub(super) in_conflict: bool,
+    pub(super) archived: bool,
+    pub(super) steps: Option<&'a [u8]>,
     /// Its tokens, and the values that its `keys` items no longer hold.
     pub(super) aliases: &'a str,
     pub(super) values: Vec<(ItemNo, V)>,
 }
 
 /// The rows of a group's instances, one after another.
-pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Activity) -> Arc<[u8]> {
+pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Activity, archived: bool) -> Arc<[u8]> {
     let mut bytes = Vec::with_capacity(256);
     for instance in &correlation.instances {
         let values = instance.values(group, activity);
@@ -43,6 +46,7 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
         let tokens = instance.runs[1..].iter().map(|run| Cow::Borrowed(correlation.run(*run).id(group)));
         let aliases = sorted_set(tokens.chain(former_keys)).join(SEPARATOR);
         let (first_at, last_at) = instance.extent(group);
+        let steps = group.spans.is_empty().then(|| pack_steps(&instance.steps(group, activity, &values)));
         let row = Row {
             id: correlation.run(instance.root).id(group),
             status: instance.status,
@@ -50,6 +54,9 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
             last_at,
             run_at: correlation.run(instance.root).from,
             events: instance.event_count,
+            changed_at: instance.history(group).map(|event| event.arrival).max().unwrap_or_default(),
+            archived,
+            steps: steps.as_deref(),
             in_conflict: !instance.conflicts.is_empty(),
             aliases: &aliases,
             values,
@@ -60,20 +67,35 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
 }
 
 /// The rows of stored groups. A number with no group gets no bytes.
-pub(crate) fn work_out(
-    store: &dyn Snapshot,
-    definitions: &Definitions,
-    numbers: &[u64],
-) -> Result<Vec<(u64, Arc<[u8]>)>> {
-    let mut rows = Vec::with_capacity(numbers.len());
-    for numbers in numbers.chunks(records::GROUPS_PER_READ) {
-        for (number, record) in numbers.iter().zip(store.get(Shelf::Groups, numbers)?) {
-            let activity = definitions.activity(activity_of(*number));
-            let group = record.as_deref().map(records::decode_group).transpose()?.unwrap_or_default().1;
-            rows.push((*number, encode(&group, &Correlation::of(&group, activity), activity)));
-        }
-    }
+pub(crate) fn work_out(stock: &Stock<'_>, definitions: &Definitions, numbers: &[u64]) -> Result<Vec<(u64, Arc<[u8]>)>> {
+    let mut rows: Vec<_> = numbers.iter().map(|number| (*number, Arc::default())).collect();
+    stock.each_group(numbers, |index, record| {
+        let activity = definitions.activity(activity_of(numbers[index]));
+        let (tally, group) = records::decode_group(&record)?;
+        rows[index].1 = encode(&group, &Correlation::of(&group, activity), activity, tally.archived > 0);
+        Ok(())
+    })?;
     Ok(rows)
+}
+
+/// Each step is its item and the time since the step before.
+pub(crate) fn pack_steps(steps: &[(ItemNo, Time)]) -> Vec<u8> {
+    let (mut bytes, mut before) = (Vec::with_capacity(12 * steps.len()), 0);
+    for (item, time) in steps {
+        bytes = records::encode_onto(bytes, &(item, time.0 - before));
+        before = time.0;
+    }
+    bytes
+}
+
+/// Reads a value of [`Part::Steps`](super::Part::Steps).
+pub fn steps_in(mut bytes: &[u8]) -> impl Iterator<Item = (ItemNo, Time)> {
+    let mut time = 0;
+    std::iter::from_fn(move || {
+        let ((item, later), rest): ((ItemNo, i64), _) = postcard::take_from_bytes(bytes).ok()?;
+        (time, bytes) = (time + later, rest);
+        Some((item, Time(time)))
+    })
 }
 
 pub(super) fn decode<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Row<'a>)) -> Result<()> {

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use milepost_store::Changes;
 
 use super::columns::batch_of;
-use super::{Rows, Segment, SegmentFile, row};
+use super::{Rows, Segment, file, row};
 use crate::numbers::{GROUPS_PER_SEGMENT, activity_of};
 use crate::state::State;
-use crate::{Core, Result};
+use crate::{Core, Engine, Result};
 
 pub(crate) const JOB: &str = "writing segments";
 
@@ -33,38 +33,64 @@ impl Rows {
     }
 }
 
-impl Core {
-    /// Writes a segment that is due, or else checks a file from before the start. Returns false if there is neither.
-    pub(crate) fn tend_segments(&self) -> Result<bool> {
-        let rows = self.state().rows.clone();
-        let unchecked = || rows.0.iter().find(|(_, segment)| segment.file().is_some_and(|file| !file.was_checked()));
-        let due = rows.due(self.settings.changed_rows_bytes, Instant::now());
-        let Some(first) = due.or_else(|| Some(*unchecked()?.0)) else { return Ok(false) };
-        let file = rows.0[&first].file.clone();
-        drop(rows);
-        match file {
-            Some(file) if !file.is_intact() => self.rebuild_segment(first)?,
-            _ if due.is_some() => self.write_segment(first)?,
-            _ => {}
+impl Rows {
+    /// The segments whose files were not checked since the start, or were touched after that.
+    pub(crate) fn in_doubt(&self) -> impl Iterator<Item = u64> {
+        let doubtful = |segment: &Segment| segment.file().is_some_and(|file| !file.is_known_intact());
+        self.0.iter().filter(move |(_, segment)| doubtful(segment)).map(|(first, _)| *first)
+    }
+}
+
+impl Engine {
+    /// The state for a query that reads rows. A missing or damaged file is rebuilt first.
+    pub async fn sound_state(&self) -> Result<Arc<State>> {
+        loop {
+            let state = self.state();
+            let doubtful: Vec<u64> = state.rows.in_doubt().collect();
+            if doubtful.is_empty() {
+                return Ok(state);
+            }
+            drop(state);
+            self.blocking(move |core| doubtful.into_iter().try_for_each(|first| core.tend_segment(first, false)))
+                .await?;
         }
-        Ok(true)
+    }
+}
+
+impl Core {
+    /// Writes a segment that is due, or else checks a file. Returns false if there is neither to do.
+    pub(crate) fn tend_segments(&self) -> Result<bool> {
+        let due = self.state().rows.due(self.settings.changed_rows_bytes, Instant::now());
+        let Some(first) = due.or_else(|| self.state().rows.in_doubt().next()) else { return Ok(false) };
+        self.tend_segment(first, due.is_some()).map(|()| true)
     }
 
-    /// Replaces a damaged file with one made from the store.
-    pub(crate) fn rebuild_segment(&self, first: u64) -> Result<()> {
-        let committing = self.committing.lock();
+    /// Replaces the segment's file if that is damaged, or if `write` is set and rows have changed.
+    pub(crate) fn tend_segment(&self, first: u64, write: bool) -> Result<()> {
+        let _writing = self.writing.lock();
+        let Some(segment) = self.state().rows.0.get(&first).cloned() else { return Ok(()) };
+        let (intact, changed) = (segment.file().is_none_or(|file| file.is_intact()), !segment.pages.is_empty());
+        drop(segment);
+        if !intact {
+            self.rework_rows(first)?;
+        }
+        if !intact || (write && changed) { self.write_segment(first) } else { Ok(()) }
+    }
+
+    /// Gives up a segment's file, and works its rows out from the events.
+    fn rework_rows(&self, first: u64) -> Result<()> {
+        let _committing = self.committing.lock();
         let mut next = State::clone(&self.state());
         let damaged = next.rows.0.remove(&first).and_then(|segment| segment.file.clone());
         let numbers: Vec<u64> =
             (first..next.of(activity_of(first)).next_group.min(first + GROUPS_PER_SEGMENT)).collect();
-        next.rows.change(row::work_out(&*self.store.snapshot()?, next.parser.definitions(), &numbers)?);
+        next.rows.change(row::work_out(&self.stock()?, next.parser.definitions(), &numbers)?);
         self.commit(next, Changes::default())?;
-        drop(committing);
         if let Some(file) = damaged {
             tracing::warn!(file = %file.path().display(), "rebuilding a missing or damaged segment from the store");
             file.set_obsolete(true);
         }
-        self.write_segment(first)
+        Ok(())
     }
 
     fn write_segment(&self, first: u64) -> Result<()> {
@@ -75,11 +101,10 @@ impl Core {
         // Holding the state would keep every other segment's old rows in memory.
         drop(state);
 
-        let unchanged = segment.file().map(|file| file.read(&columns, segment.unchanged_rows()?)).transpose()?;
+        let unchanged = segment.file().map(|file| file::read(file, &columns, segment.unchanged_rows()?)).transpose()?;
         let changed = segment.pages().map(|page| batch_of(&columns, page.build(&columns)?));
-        self.clock.advance();
         let batches = unchanged.into_iter().flatten().chain(changed);
-        let file = Arc::new(SegmentFile::write(&self.segments_folder, first, self.clock.stamp().0, &columns, batches)?);
+        let file = Arc::new(file::write(&self.folders.segments, first, self.clock.tick().0, &columns, batches)?);
 
         let _committing = self.committing.lock();
         let mut next = State::clone(&self.state());

@@ -8,7 +8,7 @@ mod survey;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use milepost_model::definitions::{Activity, ActivityNo, Item, to_toml};
+use milepost_model::definitions::{Activity, ActivityNo, Definitions, Item, to_toml};
 use milepost_model::time::{self, ClockChange};
 
 use self::convert::Converter;
@@ -116,7 +116,9 @@ impl Import {
     /// A TOML file that defines the activity, or adds what it lacks.
     pub fn definitions(&self) -> String {
         let items = self.plan.definitions.iter().map(|(name, kind)| Item::new(name, *kind)).collect();
-        to_toml([&Activity { items, zone: self.new_zone.clone(), ..Activity::new(ActivityNo(0), &self.plan.activity) }])
+        let activity =
+            Activity { items, zone: self.new_zone.clone(), ..Activity::new(ActivityNo(0), &self.plan.activity) };
+        to_toml(&Definitions { activities: vec![activity], ..Definitions::default() })
     }
 
     /// Gives each row's line and its event as JSON, in file order.

@@ -1,25 +1,28 @@
 //! `milepost bench`: times a server of its own through the HTTP API, and checks its answers.
 
+mod figures;
+mod reads;
 mod subject;
 mod workload;
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use milepost_client::Client;
-use milepost_client::api::{Deploy, Depth, Event, File, FindQuery, InstanceQuery, Mode};
+use milepost_client::api::{Deploy, Event, File, InstanceQuery, Mode};
 use milepost_model::time::Time;
 
+use self::figures::{Figures, seconds};
+use self::reads::Reads;
 use self::subject::{Subject, folder_bytes};
 use crate::output::{Output, number};
 use crate::sender::send_all;
 
 const CONNECTIONS: u64 = 64;
-const QUERY_RUNS: u64 = 9;
-const PIVOT: &str = "select City, date_trunc('month', Received), count(*), sum(Amount),
-    avg(date_part('epoch', Delivered) - date_part('epoch', Received)) from Order group by 1, 2";
-const FILTERED: &str = "select _id, Received, Amount from Order where City = 'City 7' and Warehouse = 'W1' and Amount > 2500 order by Received desc limit 50";
+/// How many more orders are sent while reads are timed, at most.
+const ORDERS_WHILE_READING: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,35 +34,18 @@ pub(crate) struct Args {
     in_folder: Option<PathBuf>,
 }
 
-#[derive(serde::Serialize)]
-struct Figure {
-    name: String,
-    value: f64,
-    unit: &'static str,
+fn deploy(client: &Client, text: &str) -> Result<()> {
+    Ok(client
+        .deploy(&Deploy { files: vec![File { name: "bench".into(), text: text.into() }], dry_run: false })
+        .map(drop)?)
 }
 
-#[derive(Default)]
-struct Figures(Vec<Figure>);
-
-impl Figures {
-    fn add(&mut self, name: impl Into<String>, value: f64, unit: &'static str) {
-        let name = name.into();
-        eprintln!("measured: {name}");
-        self.0.push(Figure { name, value, unit });
-    }
-
-    /// The median of several runs. Each gets its number.
-    fn time(&mut self, name: &str, run: impl Fn(u64) -> Result<()>) -> Result<()> {
-        let mut times = (0..QUERY_RUNS).map(|index| seconds(|| run(index))).collect::<Result<Vec<_>>>()?;
-        times.sort_by(f64::total_cmp);
-        self.add(name, times[times.len() / 2] * 1000.0, "ms");
-        Ok(())
-    }
-}
-
-fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let started = Instant::now();
-    work().map(|()| started.elapsed().as_secs_f64())
+/// Gives the events per second, until the last is visible.
+fn ingest(client: &Client, orders: Range<u64>, per_year: u64) -> Result<f64> {
+    let events = (orders.end - orders.start) * workload::EVENTS_PER_ORDER;
+    let send =
+        || send_all(client, Mode::Direct, |sender| workload::generate(orders, per_year, |event| sender.push(0, event)));
+    Ok(events as f64 / seconds(|| send().map(drop))?)
 }
 
 pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
@@ -68,14 +54,8 @@ pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
         .tempdir_in(args.in_folder.clone().unwrap_or_else(std::env::temp_dir))?;
     let (mut figures, orders, events) = (Figures::default(), args.orders, args.orders * workload::EVENTS_PER_ORDER);
     let subject = Subject::start(folder.path())?;
-    let files = vec![File { name: "bench".into(), text: include_str!("orders.toml").into() }];
-    subject.client.deploy(&Deploy { files, dry_run: false })?;
-
-    let ingest = || {
-        send_all(&subject.client, Mode::Direct, |sender| workload::generate(orders, |event| sender.push(0, event)))
-            .map(drop)
-    };
-    figures.add("Ingest, until visible", events as f64 / seconds(ingest)?, "events/s");
+    deploy(&subject.client, include_str!("orders.toml"))?;
+    figures.add("Ingest, until visible", ingest(&subject.client, 0..orders, orders)?, "events/s");
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while ingesting", peak, "MB"));
     figures.add("Disk", folder_bytes(folder.path())? as f64 / 1e6, "MB");
     drop(subject);
@@ -89,8 +69,13 @@ pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
         stored == [orders.into(), events.into()],
         "expected {orders} completed orders of {events} events, and found {stored:?}"
     );
-    time_reads(&mut figures, client, orders)?;
+    let (reads, all) = (Reads { client, orders }, orders + orders.min(ORDERS_WHILE_READING));
+    reads.at_rest(&mut figures)?;
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while reading", peak, "MB"));
+    let rate = reads.during(&mut figures, || ingest(client, orders..all, orders))?;
+    figures.add("Ingest meanwhile", rate, "events/s");
+    time_archiving(&mut figures, &reads, all, folder.path())?;
+    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory since the restart", peak, "MB"));
     time_single_events(&mut figures, client, orders.min(CONNECTIONS * 1000))?;
     for length in [orders.min(100_000) / 10, orders.min(100_000)] {
         time_long_instance(&mut figures, client, length)?;
@@ -106,25 +91,15 @@ pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
     })
 }
 
-fn time_reads(figures: &mut Figures, client: &Client, orders: u64) -> Result<()> {
-    let order = |run: u64| orders / QUERY_RUNS * run + 5;
-    let find = |q: String, depth, run| {
-        let found = client.find(&FindQuery { q, depth: Some(depth), ..FindQuery::default() })?;
-        ensure!(
-            found.hits.iter().any(|hit| hit.standing.id == workload::id(order(run))),
-            "order {} was not found",
-            order(run)
-        );
-        Ok(())
-    };
-    figures.time("One instance", |run| {
-        Ok(client.instance("Order", &workload::id(order(run)), &InstanceQuery::default()).map(drop)?)
-    })?;
-    figures.time("Find a whole key", |run| find(workload::tracking_number(order(run)), Depth::Keys, run))?;
-    figures
-        .time("Find part of a key", |run| find(workload::tracking_number(order(run))[5..15].into(), Depth::All, run))?;
-    figures.time("SQL: city by month", |_| Ok(client.sql(PIVOT).map(drop)?))?;
-    figures.time("SQL: three filters, newest 50", |_| Ok(client.sql(FILTERED).map(drop)?))
+fn time_archiving(figures: &mut Figures, reads: &Reads<'_>, orders: u64, folder: &Path) -> Result<()> {
+    let (client, before) = (reads.client, reads.pivot(&[])?.rows);
+    deploy(client, "activities.Order.online_window = '0 seconds'")?;
+    figures.add("Archiving", orders as f64 / seconds(|| Ok(client.maintain().map(drop)?))?, "orders/s");
+    deploy(client, "activities.Order.online_window = '6 months'")?;
+    ensure!(client.status()?.counts.archived == orders, "not every order was archived");
+    ensure!(reads.pivot(&[])?.rows == before, "archiving changed a pivot");
+    figures.add("Disk once archived, for each order", folder_bytes(folder)? as f64 / orders as f64, "bytes");
+    reads.in_archive(figures)
 }
 
 fn time_single_events(figures: &mut Figures, client: &Client, count: u64) -> Result<()> {

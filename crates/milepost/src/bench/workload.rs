@@ -4,6 +4,7 @@
 //! token's events arrive first.
 
 use std::io::Write;
+use std::ops::Range;
 
 use anyhow::Result;
 use milepost_model::time::Time;
@@ -36,24 +37,26 @@ pub(super) fn tracking_number(order: u64) -> String {
     format!("TRK{:016X}", draw(order, 4))
 }
 
-/// Gives every event of `orders` orders, in order of arrival.
-pub(super) fn generate(orders: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+/// Gives every event of the orders with these numbers, in order of arrival.
+pub(super) fn generate(numbers: Range<u64>, per_year: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let orders = numbers.end - numbers.start;
     let (stride, mut json) = (ORDERS_UNDER_WAY.min(orders) / (EVENTS_PER_ORDER - 1), Vec::new());
     for tick in 0..orders + stride * EVENTS_PER_ORDER {
         for slot in 0..EVENTS_PER_ORDER {
             let Some(order) = tick.checked_sub(slot * stride).filter(|order| *order < orders) else { continue };
+            let order = numbers.start + order;
             let step = if draw(order, 5).is_multiple_of(20) { (slot + 4) % EVENTS_PER_ORDER } else { slot };
             json.clear();
-            write_event(&mut json, order, step, orders)?;
+            write_event(&mut json, order, step, per_year)?;
             take(&json)?;
         }
     }
     Ok(())
 }
 
-fn write_event(json: &mut Vec<u8>, order: u64, step: u64, orders: u64) -> std::io::Result<()> {
+fn write_event(json: &mut Vec<u8>, order: u64, step: u64, per_year: u64) -> std::io::Result<()> {
     let pace = 600 + (draw(order, 6) % 30_000) as i64;
-    let at = Time(START + YEAR_MICROS / orders as i64 * order as i64 / 1000 * 1000 + step as i64 * pace * 1_000_000)
+    let at = Time(START + YEAR_MICROS / per_year as i64 * order as i64 / 1000 * 1000 + step as i64 * pace * 1_000_000)
         .to_string();
     let id = uuid(order, if step < 4 { 0 } else { 2 });
     write!(json, r#"{{"activity":"Order","id":"{id}","at":"{at}","#)?;

@@ -42,6 +42,7 @@ fn headline(page: &mut Page, Instance { standing, story }: &Instance) {
                 .replace(" (0 s ago)", ""),
         )
     });
+    let status = if standing.archived { format!("{status}, and archived") } else { status };
     page.line(format!("{} {} is {status}.{}", standing.activity, standing.id, reached.unwrap_or_default()));
     if !standing.lacks.is_empty() {
         page.line(format!("It lacks {}.", standing.lacks.join("; ")));

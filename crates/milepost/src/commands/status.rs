@@ -15,16 +15,33 @@ pub(crate) fn run(client: &Client, output: &Output) -> Result<()> {
             counted(status.backlog, "event"),
             counted(status.rejected, "event")
         ));
-        let activity = |ActivityStatus { name, counts, reworking }: &ActivityStatus| {
+        let upkeep = &status.upkeep;
+        let last = upkeep
+            .last_at
+            .as_ref()
+            .map(|at| format!("At {} UTC it {}. ", time(at), super::maintain::summary(upkeep.last)));
+        let next = if upkeep.running {
+            "It is running now".into()
+        } else {
+            format!("It runs next at {} UTC", time(&upkeep.next_at))
+        };
+        page.line(format!("Upkeep: {}{next}.", last.unwrap_or_default()));
+        let activity = |ActivityStatus { name, counts, reworking, .. }: &ActivityStatus| {
             let name = if *reworking { format!("{name} (being reworked)") } else { name.clone() };
-            let [active, completed, orphans, conflicts, events] =
-                [counts.active, counts.completed, counts.orphans, counts.conflicts, counts.events].map(number);
-            [name, active, completed, orphans, conflicts, events]
+            let [active, completed, archived, orphans, conflicts, events] =
+                [counts.active, counts.completed, counts.archived, counts.orphans, counts.conflicts, counts.events]
+                    .map(number);
+            [name, active, completed, archived, orphans, conflicts, events]
         };
         page.table(
-            ["Activity", ">Active", ">Completed", ">Orphans", ">Conflicts", ">Events"],
+            ["Activity", ">Active", ">Completed", ">Of which archived", ">Orphans", ">Conflicts", ">Events"],
             status.activities.iter().map(activity),
         );
+        let archived = status.activities.iter().filter(|activity| activity.archive_bytes > 0);
+        let archive = |it: &ActivityStatus| {
+            [it.name.clone(), indicatif::DecimalBytes(it.archive_bytes).to_string(), it.archive_folder.clone()]
+        };
+        page.table(["Archive of", ">Size", "Folder"], archived.map(archive));
         let source = |it: &Source| {
             [
                 it.name.clone(),

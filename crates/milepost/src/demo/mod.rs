@@ -27,7 +27,7 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
     let (folder, output) = (tempfile::Builder::new().prefix("milepost-demo-").tempdir()?, *output);
     serve(folder.path().into(), args.serving, move |url, token| {
         let client = Client::new(Some(&url), Some(&token));
-        let files = vec![File { name: "demo".into(), text: include_str!("activities.toml").into() }];
+        let files = vec![File { name: "demo".into(), text: include_str!("definitions.toml").into() }];
         client.deploy(&Deploy { files, dry_run: false })?;
         let mut company = Company::with_history(now());
         let history = client.send(&company.events_until(now()), Mode::Direct)?;
@@ -43,6 +43,8 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
             }
             page.line("  milepost find 4711");
             page.line("  milepost show Order PO-4711");
+            page.line("  milepost pivot Order --view Sales --by Place --across Stage --measures Orders --subtotals");
+            page.line("  milepost map Order");
             page.line("  milepost attention --idle-for \"10 days\"");
             page.line("  milepost sql 'select City, count(*), sum(Amount) from Order group by City'");
             page.line(format!("  curl -H \"Authorization: Bearer {token}\" {url}/api/v1/status"));

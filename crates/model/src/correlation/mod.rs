@@ -8,6 +8,7 @@ mod instances;
 mod resends;
 mod runs;
 mod seal;
+mod steps;
 
 use std::borrow::Cow;
 

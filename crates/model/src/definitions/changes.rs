@@ -1,6 +1,7 @@
 //! What differs between two versions of the definitions.
 
-use super::export::settings;
+use super::export::{settings, table_of};
+use super::views::{Facet, Named, View};
 use super::{Activity, Definitions, Label, take_word};
 use crate::value::ItemType;
 
@@ -37,7 +38,52 @@ pub fn describe_changes(old: &Definitions, new: &Definitions) -> Vec<String> {
             }
         }
     }
+    describe_named(&mut lines, "calendar ", &old.calendars, &new.calendars);
+    for (name, view) in new.views.iter() {
+        describe_view(&mut lines, name, old.views.get(name), view, new);
+    }
+    lines.extend(old.views.missing_from(&new.views).map(|name| format!("remove view {name}")));
     lines
+}
+
+fn describe_named<T: PartialEq>(lines: &mut Vec<String>, prefix: &str, old: &Named<T>, new: &Named<T>) {
+    for (name, part) in new.iter() {
+        match old.get(name) {
+            None => lines.push(format!("add {prefix}{name}")),
+            Some(was) if was != part => lines.push(format!("change {prefix}{name}")),
+            Some(_) => {}
+        }
+    }
+    lines.extend(old.missing_from(new).map(|name| format!("remove {prefix}{name}")));
+}
+
+fn describe_view(lines: &mut Vec<String>, name: &str, old: Option<&View>, new: &View, definitions: &Definitions) {
+    lines.extend(old.is_none().then(|| format!("add view {name}")));
+    let (blank, no_facet) = (View::default(), Facet::default());
+    let old = old.unwrap_or(&blank);
+    for (key, was, text) in [("description", &old.description, &new.description), ("zone", &old.zone, &new.zone)] {
+        lines.extend((was != text).then(|| format!("set {key} of view {name} to {text:?}")));
+    }
+    for (no, facet) in &new.facets {
+        let path = format!("{name}.{}", definitions.activity(*no).name());
+        let before = old.facets.get(no).unwrap_or_else(|| {
+            lines.push(format!("add {} to view {name}", definitions.activity(*no).name()));
+            &no_facet
+        });
+        let (table, before_table) = (table_of(facet), table_of(before));
+        for key in ["show", "rows"] {
+            let [text, was] =
+                [&table, &before_table].map(|it| it.get(key).map_or("\"all\"".into(), |it| it.to_string()));
+            lines.extend((text != was).then(|| format!("set {key} of {path} to {text}")));
+        }
+        describe_named(lines, &format!("alias {path}."), &before.aliases, &facet.aliases);
+        describe_named(lines, &format!("group {path}."), &before.groups, &facet.groups);
+        describe_named(lines, &format!("duration {path}."), &before.durations, &facet.durations);
+        describe_named(lines, &format!("dimension {path}."), &before.dimensions, &facet.dimensions);
+        describe_named(lines, &format!("measure {path}."), &before.measures, &facet.measures);
+    }
+    let dropped = old.facets.keys().filter(|no| !new.facets.contains_key(no));
+    lines.extend(dropped.map(|no| format!("remove {} from view {name}", definitions.activity(*no).name())));
 }
 
 fn describe_label(lines: &mut Vec<String>, prefix: &str, old: &Label, new: &Label) {

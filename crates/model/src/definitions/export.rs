@@ -2,18 +2,35 @@
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item as Toml, Table, value};
 
-use super::{Activity, Item, Label, ids_word, take_word};
+use super::{Activity, Definitions, Item, Label, ids_word, take_word};
 
 /// Settings at their defaults are left out.
-pub fn to_toml<'a>(activities: impl IntoIterator<Item = &'a Activity>) -> String {
-    let mut section = Table::new();
+pub fn to_toml(definitions: &Definitions) -> String {
+    let activities = definitions.activities.iter().map(|activity| (activity.name(), activity_table(activity)));
+    let calendars = definitions.calendars.iter().map(|(name, calendar)| (name, table_of(calendar)));
+    let views = definitions.views.iter().map(|(name, view)| {
+        let mut table = Table::new();
+        table.extend([("description", &view.description), ("zone", &view.zone)].map(|(key, text)| (key, value(text))));
+        let facets = view.facets.iter().map(|(no, facet)| (definitions.activity(*no).name(), table_of(facet)));
+        table.insert("activities", Toml::Table(section(facets)));
+        (name, table)
+    });
+    let sections = [("activities", section(activities)), ("calendars", section(calendars)), ("views", section(views))];
+    DocumentMut::from(section(sections)).to_string()
+}
+
+/// Tables under a header that is not written.
+fn section<'a>(tables: impl IntoIterator<Item = (&'a str, Table)>) -> Table {
+    let mut section: Table = tables.into_iter().map(|(name, table)| (name, Toml::Table(table))).collect();
     section.set_implicit(true);
-    for activity in activities {
-        section.insert(activity.name(), Toml::Table(activity_table(activity)));
-    }
-    let mut document = DocumentMut::new();
-    document.insert("activities", Toml::Table(section));
-    document.to_string()
+    section
+}
+
+/// Its own tables get headers, and deeper ones stand on one line.
+pub(super) fn table_of(settings: &impl serde::Serialize) -> Table {
+    let document = toml_edit::ser::to_document(settings).expect("these types mirror the file");
+    let unfold = |item: Toml| item.into_table().map_or_else(|other| other, Toml::Table);
+    document.into_table().into_iter().map(|(key, item)| (key, unfold(item))).collect()
 }
 
 fn activity_table(activity: &Activity) -> Table {
@@ -31,7 +48,7 @@ fn activity_table(activity: &Activity) -> Table {
 }
 
 /// The activity's own settings, as a file writes them.
-pub(super) fn settings(activity: &Activity) -> [(&'static str, Toml); 6] {
+pub(super) fn settings(activity: &Activity) -> [(&'static str, Toml); 7] {
     [
         ("description", value(&activity.description)),
         ("keys", value(activity.keys.iter().map(|key| activity.item(*key).name()).collect::<Array>())),
@@ -39,6 +56,7 @@ pub(super) fn settings(activity: &Activity) -> [(&'static str, Toml); 6] {
         ("zone", value(activity.zone.as_deref().unwrap_or("none"))),
         ("reuse_after", value(&activity.reuse_after.text)),
         ("online_window", value(&activity.online_window.text)),
+        ("keep", value(&activity.keep.text)),
     ]
 }
 

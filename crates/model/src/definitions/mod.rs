@@ -1,12 +1,14 @@
-//! What is tracked: activities and their items.
+//! What is tracked: activities and their items, and the views of them.
 //!
 //! Activities and items keep their numbers for good. Removing one only hides it, so stored events always
 //! make sense and a removal can be undone.
 
 mod changes;
+mod entry;
 mod export;
 mod read;
 mod rollback;
+pub mod views;
 
 use std::borrow::Cow;
 
@@ -16,6 +18,8 @@ pub use self::changes::{describe_changes, needs_rework};
 pub use self::export::to_toml;
 pub use self::read::{Problem, Reading, apply_file};
 pub use self::rollback::roll_back;
+use self::views::{Facet, Named, View};
+use crate::calendar::Calendar;
 use crate::names::{fold_case, quote, same_name, suggest};
 use crate::time::Period;
 use crate::value::{ItemType, Usage};
@@ -26,10 +30,12 @@ pub struct ActivityNo(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ItemNo(pub u16);
 
-/// Every activity ever defined, each at the index of its number.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definitions {
+    /// Every activity ever defined, each at the index of its number.
     pub activities: Vec<Activity>,
+    pub views: Named<View>,
+    pub calendars: Named<Calendar>,
 }
 
 /// What an activity or item is called, and whether it is still in use.
@@ -49,6 +55,7 @@ pub struct Activity {
     pub zone: Option<String>,
     pub reuse_after: Period,
     pub online_window: Period,
+    pub keep: Period,
     pub keys: Vec<ItemNo>,
     /// Every item ever defined, each at the index of its number.
     pub items: Vec<Item>,
@@ -114,6 +121,14 @@ impl Definitions {
         self.activities.iter().filter(|activity| !activity.label.removed)
     }
 
+    /// What a view shows of each of its activities that is in use.
+    pub fn facets<'a>(&'a self, view: &'a View) -> impl Iterator<Item = (&'a Activity, &'a Facet)> {
+        view.facets
+            .iter()
+            .map(|(no, facet)| (self.activity(*no), facet))
+            .filter(|(activity, _)| !activity.label.removed)
+    }
+
     /// Finds an activity in use by any name that it has had.
     pub fn named(&self, name: &str) -> Result<&Activity, String> {
         match self.activities.iter().find(|activity| activity.label.answers_to(name)) {
@@ -137,6 +152,7 @@ impl Activity {
             zone: None,
             reuse_after: Period::of_days("30 days", 30),
             online_window: Period::of_days("6 months", 181),
+            keep: Period::forever(),
             keys: Vec::new(),
             items: Vec::new(),
         }

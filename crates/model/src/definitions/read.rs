@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use toml_edit::{Document, Item as Toml, TableLike};
+use toml_edit::Document;
 
-use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData};
+use super::entry::{Entry, entries};
+use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, views};
 use crate::limits;
-use crate::names::{check_name, quote, same_name, suggest};
-use crate::time::{self, Period};
+use crate::names::{quote, same_name, suggest};
 use crate::value::ItemType;
 
-const ACTIVITY_KEYS: [&str; 9] =
-    ["items", "keys", "ids", "zone", "reuse_after", "online_window", "description", "was", "removed"];
+const ACTIVITY_KEYS: [&str; 10] =
+    ["items", "keys", "ids", "zone", "reuse_after", "online_window", "keep", "description", "was", "removed"];
 const ITEM_KEYS: [&str; 4] = ["type", "take", "was", "removed"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -22,11 +22,20 @@ pub struct Problem {
     pub remedy: String,
 }
 
-/// Everything wrong with a file, and what was passed over. With any problem, the definitions are unusable.
+impl Problem {
+    /// For errors of the form "what is wrong; what to do".
+    pub fn explained(span: Range<usize>, error: &str) -> Self {
+        let (message, remedy) = error.rsplit_once("; ").unwrap_or((error, "correct the value"));
+        Self { span, message: message.into(), remedy: remedy.into() }
+    }
+}
+
+/// Everything wrong with a file. With any problem, the definitions are unusable.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub problems: Vec<Problem>,
-    pub notes: Vec<String>,
+    /// Where the file mentions each part of a view, by [`views::place`].
+    pub places: Vec<(String, Range<usize>)>,
 }
 
 /// `stored` is indexed by activity number, and may be short.
@@ -40,7 +49,10 @@ pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredDat
             return reading;
         }
     };
-    for section in entries(document.as_table()) {
+    let mut sections = entries(document.as_table());
+    // Views name activities, so those come first.
+    sections.sort_by_key(|section| section.key != "activities");
+    for section in sections {
         let outcome = match section.key {
             "activities" => section.children().map(|activities| {
                 let mut seen = Vec::new();
@@ -49,11 +61,9 @@ pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredDat
                     reading.problems.extend(outcome.err());
                 }
             }),
-            "views" => section.children().map(|views| {
-                let note = |view: &Entry<'_>| format!("view {} was not applied: this version has no views", view.key);
-                reading.notes.extend(views.iter().map(note));
-            }),
-            _ => Err(section.unknown(&["activities"])),
+            "views" => views::read::apply_views(definitions, &section, &mut reading),
+            "calendars" => views::read::apply_calendars(definitions, &section, &mut reading),
+            _ => Err(section.unknown(&["activities", "views", "calendars"])),
         };
         reading.problems.extend(outcome.err());
     }
@@ -115,12 +125,10 @@ fn apply_setting(
             activity.ids_ignore_case = ignore_case;
         }
         "zone" if setting.text()? == "none" => activity.zone = None,
-        "zone" => {
-            time::zone(setting.text()?).map_err(|error| setting.explained(&error))?;
-            activity.zone = Some(setting.text()?.into());
-        }
+        "zone" => activity.zone = Some(setting.zone()?),
         "reuse_after" => activity.reuse_after = setting.period()?,
         "online_window" => activity.online_window = setting.period()?,
+        "keep" => activity.keep = setting.period()?,
         "description" => activity.description = setting.text()?.into(),
         "was" | "removed" => {}
         _ => return Err(setting.unknown(&ACTIVITY_KEYS)),
@@ -184,10 +192,10 @@ impl<'a> Naming<'a> {
     ) -> Result<Self, Problem> {
         let setting = |key: &str| settings.iter().find(|setting| setting.key == key);
         let was = setting("was").map(Entry::texts).transpose()?.unwrap_or_default();
-        let removed = setting("removed").map(Entry::flag).transpose()?.unwrap_or(false);
+        let removed = entry.is_removed()?;
         let mut index = labels.len();
         for name in std::iter::once(&entry.key).chain(&was) {
-            check_name(name).map_err(|rule| entry.problem(format!("{} is not a valid name", quote(name)), &rule))?;
+            entry.check_name(name)?;
             let Some(found) = labels.iter().position(|label| label.answers_to(name)) else { continue };
             if index != labels.len() && index != found {
                 let message = format!("{} and {} both exist, and cannot be merged", entry.key, quote(name));
@@ -222,72 +230,5 @@ impl<'a> Naming<'a> {
             }
         }
         label.removed = self.removed;
-    }
-}
-
-/// A key and its value, with their place in the file.
-struct Entry<'a> {
-    key: &'a str,
-    value: &'a Toml,
-    span: Range<usize>,
-}
-
-fn entries(table: &dyn TableLike) -> Vec<Entry<'_>> {
-    let entry = |(key, value): (_, _)| {
-        let start = table.key(key).and_then(|key| key.span()).unwrap_or(0..0);
-        let end = Toml::as_value(value).and_then(|value| value.span()).map_or(start.end, |span| span.end);
-        Entry { key, value, span: start.start..end }
-    };
-    table.iter().map(entry).collect()
-}
-
-impl<'a> Entry<'a> {
-    fn problem(&self, message: String, remedy: &str) -> Problem {
-        Problem { span: self.span.clone(), message, remedy: remedy.into() }
-    }
-
-    /// For errors of the form "what is wrong; what to do".
-    fn explained(&self, error: &str) -> Problem {
-        let (message, remedy) = error.rsplit_once("; ").unwrap_or((error, "correct the value"));
-        self.problem(message.into(), remedy)
-    }
-
-    fn unknown(&self, known: &[&str]) -> Problem {
-        self.problem(format!("unknown key {}", quote(self.key)), &suggest(self.key, known.iter().copied()))
-    }
-
-    fn expected(&self, form: &str) -> Problem {
-        self.problem(format!("{} cannot be a TOML {}", self.key, self.value.type_name()), &format!("write {form}"))
-    }
-
-    fn children(&self) -> Result<Vec<Entry<'a>>, Problem> {
-        self.value.as_table_like().map(entries).ok_or_else(|| self.expected("a table, with its header in [ ]"))
-    }
-
-    fn text(&self) -> Result<&'a str, Problem> {
-        self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
-    }
-
-    fn texts(&self) -> Result<Vec<&'a str>, Problem> {
-        let texts = match self.value.as_array() {
-            Some(array) => array.iter().map(|value| value.as_str()).collect(),
-            None => self.value.as_str().map(|text| vec![text]),
-        };
-        texts.ok_or_else(|| self.expected("a list of names, like [\"One\", \"Two\"]"))
-    }
-
-    fn flag(&self) -> Result<bool, Problem> {
-        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
-    }
-
-    fn period(&self) -> Result<Period, Problem> {
-        Period::parse(self.text()?).map_err(|error| self.explained(&error))
-    }
-
-    fn one_of(&self, words: &[&str]) -> Result<usize, Problem> {
-        let text = self.text()?;
-        words.iter().position(|word| word.eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
-            self.problem(format!("{} cannot be {}", self.key, quote(text)), &suggest(text, words.iter().copied()))
-        })
     }
 }

@@ -4,7 +4,7 @@ use super::{Activity, Definitions, ItemNo, Label, StoredData};
 
 /// The definitions that restore `earlier`, and a note for each thing that has to stay as it is.
 pub fn roll_back(current: &Definitions, earlier: &Definitions, stored: &[StoredData]) -> (Definitions, Vec<String>) {
-    let mut restored = current.clone();
+    let mut restored = Definitions { activities: current.activities.clone(), ..earlier.clone() };
     let mut notes = Vec::new();
     for (index, activity) in restored.activities.iter_mut().enumerate() {
         let stored = stored.get(index).cloned().unwrap_or_default();
@@ -25,6 +25,16 @@ fn restore_activity(activity: &mut Activity, earlier: &Activity, stored: &Stored
     if now.ids_ignore_case != earlier.ids_ignore_case && stored.any {
         activity.ids_ignore_case = now.ids_ignore_case;
         notes.push(format!("ids of {} stays, because it has data", activity.name()));
+    }
+    // Going back must not start a purge that someone has since called off.
+    if earlier.keep.micros < now.keep.micros {
+        notes.push(format!(
+            "keep of {} stays {:?}, because {:?} would purge more",
+            activity.name(),
+            now.keep.text,
+            earlier.keep.text
+        ));
+        activity.keep = now.keep;
     }
     for (index, item) in now.items.iter_mut().enumerate() {
         let Some(earlier) = earlier.items.get(index) else {

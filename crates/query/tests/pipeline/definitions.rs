@@ -10,7 +10,7 @@ fn items(lines: &str) -> String {
 }
 
 fn roll_back(rig: &Rig, version: u64) -> Vec<String> {
-    rig.run(rig.engine.roll_back(Rollback { version, dry_run: false })).unwrap().notes
+    rig.run(rig.queries.roll_back(Rollback { version, dry_run: false })).unwrap().notes
 }
 
 #[test]

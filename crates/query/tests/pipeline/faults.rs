@@ -29,6 +29,10 @@ impl Store for Flaky<SqliteStore> {
     fn commit(&self, changes: Changes) -> Result<()> {
         self.writable()?.commit(changes)
     }
+
+    fn compact(&self) -> Result<()> {
+        self.writable()?.compact()
+    }
 }
 
 impl Journal for Flaky<SqliteJournal> {
@@ -43,6 +47,10 @@ impl Journal for Flaky<SqliteJournal> {
     fn receipt(&self, key: &str) -> Result<Option<Vec<u8>>> {
         self.0.receipt(key)
     }
+
+    fn compact(&self) -> Result<()> {
+        self.writable()?.compact()
+    }
 }
 
 /// With the switches of the store and of the journal.
@@ -50,7 +58,7 @@ fn flaky_rig(settings: Settings) -> (Rig, [Arc<AtomicBool>; 2]) {
     let (folder, switches) = (tempfile::tempdir().unwrap(), <[Arc<AtomicBool>; 2]>::default());
     let store = Flaky(SqliteStore::open(&folder.path().join("store.db")).unwrap(), switches[0].clone());
     let journal = Flaky(SqliteJournal::open(&folder.path().join("journal.db")).unwrap(), switches[1].clone());
-    let engine = Engine::start(Box::new(store), Box::new(journal), &folder.path().join("segments"), settings.clone());
+    let engine = Engine::start(Box::new(store), Box::new(journal), folder.path(), settings.clone());
     let rig = Rig::around(engine.unwrap(), folder, settings);
     rig.deploy(ORDERS).unwrap();
     rig.send([json!({"id": "before"})]);

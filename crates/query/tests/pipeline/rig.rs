@@ -89,7 +89,7 @@ impl Rig {
 
     pub fn deploy(&self, text: &str) -> Result<Deployed> {
         self.run(
-            self.engine
+            self.queries
                 .deploy(Deploy { files: vec![File { name: "test.toml".into(), text: text.into() }], dry_run: false }),
         )
     }

@@ -39,14 +39,14 @@ pub(super) async fn activities(app: AppState) -> Json<Activities> {
 #[utoipa::path(post, path = "/api/v1/definitions", tag = "definitions", request_body = Deploy,
     responses((status = 200, body = Deployed, description = "What changed, or would")))]
 pub(super) async fn deploy(app: AppState, Payload(request): Payload<Deploy>) -> Result<Json<Deployed>> {
-    Ok(Json(app.engine.deploy(request).await?))
+    Ok(Json(app.queries.deploy(request).await?))
 }
 
 /// Export the definitions as TOML
 #[utoipa::path(get, path = "/api/v1/definitions", tag = "definitions", params(ExportQuery),
     responses((status = 200, body = String, content_type = "application/toml", description = "A file that deploys")))]
 pub(super) async fn export(app: AppState, Query(query): Query<ExportQuery>) -> Result<impl IntoResponse> {
-    Ok(([(CONTENT_TYPE, "application/toml")], to_toml(&app.engine.definitions_at(query.version).await?.activities)))
+    Ok(([(CONTENT_TYPE, "application/toml")], to_toml(&app.engine.definitions_at(query.version).await?)))
 }
 
 /// List every version of the definitions
@@ -60,5 +60,5 @@ pub(super) async fn versions(app: AppState) -> Result<Json<Versions>> {
 #[utoipa::path(post, path = "/api/v1/definitions/rollback", tag = "definitions", request_body = Rollback,
     responses((status = 200, body = Deployed, description = "What changed, or would")))]
 pub(super) async fn roll_back(app: AppState, Payload(request): Payload<Rollback>) -> Result<Json<Deployed>> {
-    Ok(Json(app.engine.roll_back(request).await?))
+    Ok(Json(app.queries.roll_back(request).await?))
 }

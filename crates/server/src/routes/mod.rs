@@ -1,9 +1,11 @@
 //! The routes. Each one's OpenAPI description comes from its handler.
 
+mod analysis;
 mod definitions;
 mod events;
 mod health;
 mod reading;
+mod upkeep;
 
 use std::sync::Arc;
 
@@ -37,6 +39,15 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(reading::find))
         .routes(routes!(reading::attention))
         .routes(routes!(reading::sql))
+        .routes(routes!(analysis::views))
+        .routes(routes!(analysis::pivot_view))
+        .routes(routes!(analysis::pivot_activity))
+        .routes(routes!(analysis::search_view))
+        .routes(routes!(analysis::search_activity))
+        .routes(routes!(analysis::map_view, analysis::map_view_in_scope))
+        .routes(routes!(analysis::map_activity, analysis::map_activity_in_scope))
+        .routes(routes!(upkeep::maintain))
+        .routes(routes!(upkeep::erase))
         .routes(routes!(definitions::activities))
         .routes(routes!(definitions::deploy, definitions::export))
         .routes(routes!(definitions::versions))

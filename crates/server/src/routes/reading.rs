@@ -7,6 +7,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use milepost_api::{Attention, AttentionQuery, FindQuery, Found, Instance, InstanceQuery, Sql, Table, TableFormat};
+use milepost_query::Chunks;
 
 use super::AppState;
 use crate::body::Payload;
@@ -45,12 +46,16 @@ pub(super) async fn attention(app: AppState, Query(query): Query<AttentionQuery>
     responses((status = 200, description = "The result",
         content((Table = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
 pub(super) async fn sql(app: AppState, Payload(request): Payload<Sql>) -> Result<Response> {
-    let media_type = match request.format {
+    table(request.format, app.queries.sql(request).await?).await
+}
+
+/// An error in the first chunk is answered as one.
+pub(super) async fn table(format: TableFormat, mut chunks: Chunks) -> Result<Response> {
+    let media_type = match format {
         TableFormat::Json => "application/json",
         TableFormat::Csv | TableFormat::RawCsv => "text/csv; charset=utf-8",
         TableFormat::Parquet => "application/vnd.apache.parquet",
     };
-    let mut chunks = app.queries.sql(request).await?;
     let first = chunks.next().await?;
     let rest = stream::try_unfold(chunks, |mut chunks| async {
         let next = chunks.next().await.inspect_err(|error| tracing::warn!(%error, "a result was cut off"));

@@ -25,7 +25,8 @@ pub(super) struct Reader<'a> {
 }
 
 impl Database {
-    pub(super) fn open(path: &Path, schema: &str) -> Result<Self> {
+    /// `own_settings` are pragmas. They come before the file is created.
+    pub(super) fn open(path: &Path, own_settings: &str, schema: &str) -> Result<Self> {
         let place = path.display().to_string();
         let failed = |error: rusqlite::Error| Error::Failed { place: place.clone(), cause: error.to_string() };
         let writer = connect(path).map_err(failed)?;
@@ -33,9 +34,9 @@ impl Database {
         if found > FORMAT_VERSION {
             return Err(Error::NewerFormat { place, found });
         }
-        let settings = "pragma page_size = 8192; pragma journal_mode = wal; pragma synchronous = full;
+        let settings = "pragma journal_mode = wal; pragma synchronous = full;
             pragma fullfsync = on; pragma cache_size = -32768; pragma journal_size_limit = 268435456;";
-        writer.execute_batch(settings).map_err(failed)?;
+        writer.execute_batch(&format!("pragma page_size = 8192; {own_settings} {settings}")).map_err(failed)?;
         if found == 0 {
             let create = format!("begin; {schema} pragma user_version = {FORMAT_VERSION}; commit;");
             writer.execute_batch(&create).map_err(failed)?;
@@ -46,11 +47,28 @@ impl Database {
     /// What `work` wrote is durable when this returns.
     pub(super) fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> rusqlite::Result<T>) -> Result<T> {
         let mut writer = self.writer.lock();
-        self.named(|| {
+        let written = self.named(|| {
             let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let outcome = work(&transaction)?;
             transaction.commit().map(|()| outcome)
-        })
+        });
+        parking_lot::MutexGuard::unlock_fair(writer);
+        written
+    }
+
+    /// Runs statements that cannot be in a transaction, and then empties the log, which holds older copies of pages.
+    pub(super) fn flush_after(&self, statements: &str) -> Result<()> {
+        let writer = self.writer.lock();
+        let blocked = self.named(|| {
+            writer.execute_batch(statements)?;
+            writer.query_row("pragma wal_checkpoint(truncate)", [], |row| row.get(0))
+        })?;
+        match blocked {
+            true => {
+                Err(Error::Failed { place: self.path.display().to_string(), cause: "a long read holds its log".into() })
+            }
+            false => Ok(()),
+        }
     }
 
     pub(super) fn reader(&self) -> Result<Reader<'_>> {

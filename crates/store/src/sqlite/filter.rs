@@ -14,7 +14,7 @@ pub(super) struct Filter(Vec<u8>);
 
 impl Filter {
     pub(super) fn for_terms(count: u64) -> Self {
-        Self(vec![0; count.div_ceil(TERMS_PER_WORD) as usize * 8])
+        Self(vec![0; count.div_ceil(TERMS_PER_WORD).max(1) as usize * 8])
     }
 
     pub(super) fn from_bytes(bytes: Vec<u8>) -> Self {

@@ -1,4 +1,4 @@
-//! An [`Index`] as sorted runs that never change.
+//! An [`Index`] as sorted runs that never grow.
 //!
 //! Terms are random, so a B-tree would rewrite nearly every page at each commit once it is large. Instead each
 //! commit adds one run, and runs of like size are merged. A run has 2^`bits` blocks, and a term's top bits name
@@ -64,14 +64,16 @@ fn runs(sql: &Connection, index: Index) -> rusqlite::Result<Vec<Run>> {
         .collect()
 }
 
-pub(super) fn look_up(
+/// Calls `visit` with each stored block that may hold some of `terms`, and with those terms.
+fn visit_blocks(
     sql: &Connection,
     filters: &FilterCache,
     index: Index,
     terms: &[u64],
-) -> rusqlite::Result<Vec<Pair>> {
+    mut visit: impl FnMut(Run, &[u64], &[[u8; PAIR_BYTES]]),
+) -> rusqlite::Result<()> {
     let mut select = sql.prepare_cached("select bytes from index_blocks where key = ?")?;
-    let (runs, mut found, mut passed) = (runs(sql, index)?, Vec::new(), Vec::new());
+    let (runs, mut passed) = (runs(sql, index)?, Vec::new());
     if index == Index::Ids {
         filters.forget_merged(runs.iter().map(|run| run.id));
     }
@@ -85,20 +87,66 @@ pub(super) fn look_up(
             terms = &passed;
         }
         for wanted in terms.chunk_by(|a, b| run.block_of(*a) == run.block_of(*b)) {
-            let search = |row: &rusqlite::Row<'_>| {
-                let (pairs, _) = row.get_ref(0)?.as_blob()?.as_chunks();
-                for term in wanted {
-                    let start = pairs.partition_point(|pair| decode(pair).0 < *term);
-                    found.extend(pairs[start..].iter().map(decode).take_while(|pair| pair.0 == *term));
-                }
+            let read = |row: &rusqlite::Row<'_>| {
+                visit(run, wanted, row.get_ref(0)?.as_blob()?.as_chunks().0);
                 Ok(())
             };
-            select.query_row([run.key(run.block_of(wanted[0]))], search).optional()?;
+            select.query_row([run.key(run.block_of(wanted[0]))], read).optional()?;
         }
     }
+    Ok(())
+}
+
+/// Where a block has the pairs of one term.
+fn positions(block: &[[u8; PAIR_BYTES]], term: u64) -> impl Iterator<Item = usize> {
+    let start = block.partition_point(|pair| decode(pair).0 < term);
+    (start..block.len()).take_while(move |position| decode(&block[*position]).0 == term)
+}
+
+pub(super) fn look_up(
+    sql: &Connection,
+    filters: &FilterCache,
+    index: Index,
+    terms: &[u64],
+) -> rusqlite::Result<Vec<Pair>> {
+    let mut found = Vec::new();
+    visit_blocks(sql, filters, index, terms, |_, wanted, block| {
+        found.extend(wanted.iter().flat_map(|term| positions(block, *term)).map(|position| decode(&block[position])));
+    })?;
     found.sort_unstable();
     found.dedup();
     Ok(found)
+}
+
+/// A run that shrinks is merged with others of its new size in time. Its filter stays as it is until then.
+pub(super) fn remove(
+    sql: &Connection,
+    filters: &FilterCache,
+    index: Index,
+    mut pairs: Vec<Pair>,
+) -> rusqlite::Result<()> {
+    pairs.sort_unstable();
+    let mut terms: Vec<u64> = pairs.iter().map(|pair| pair.0).collect();
+    terms.dedup();
+    let mut thinned = Vec::new();
+    visit_blocks(sql, filters, index, &terms, |run, wanted, block| {
+        let candidates = wanted.iter().flat_map(|term| positions(block, *term));
+        let gone: Vec<_> = candidates.filter(|at| pairs.binary_search(&decode(&block[*at])).is_ok()).collect();
+        if !gone.is_empty() {
+            let kept = (0..block.len()).filter(|at| gone.binary_search(at).is_err()).flat_map(|at| block[at]);
+            thinned.push((run, run.key(run.block_of(wanted[0])), gone.len(), kept.collect::<Vec<u8>>()));
+        }
+    })?;
+    for (run, key, gone, kept) in thinned {
+        match kept.is_empty() {
+            true => sql.prepare_cached("delete from index_blocks where key = ?")?.execute([key])?,
+            false => {
+                sql.prepare_cached("update index_blocks set bytes = ? where key = ?")?.execute(params![kept, key])?
+            }
+        };
+        sql.prepare_cached("update index_runs set pairs = pairs - ? where run = ?")?.execute(params![gone, run.id])?;
+    }
+    Ok(())
 }
 
 pub(super) fn add(sql: &Connection, index: Index, mut pairs: Vec<Pair>) -> rusqlite::Result<()> {

@@ -16,7 +16,7 @@ pub struct SqliteJournal(Database);
 
 impl SqliteJournal {
     pub fn open(path: &Path) -> Result<Self> {
-        Database::open(path, SCHEMA).map(Self)
+        Database::open(path, "", SCHEMA).map(Self)
     }
 }
 
@@ -59,5 +59,9 @@ impl Journal for SqliteJournal {
         let sql = self.0.reader()?;
         let select = "select bytes from receipts where key = ?";
         self.0.named(|| sql.prepare_cached(select)?.query_row([key], |row| row.get(0)).optional())
+    }
+
+    fn compact(&self) -> Result<()> {
+        self.0.flush_after("vacuum")
     }
 }

@@ -19,6 +19,11 @@ const SCHEMA: &str = "
     create unique index sealed_in_order on sealed (activity, id, at, fingerprint, arrival);
     create index sealed_keys on sealed (id, keys) where keys <> '';";
 
+/// Deleted bytes are overwritten, so that an erased instance cannot be read from the file.
+const SETTINGS: &str = "pragma auto_vacuum = incremental; pragma secure_delete = on;";
+/// Commits get their turn between steps of this many pages.
+const PAGES_PER_VACUUM: u32 = 2048;
+
 const IN_RANGE: &str = "activity = ?1 and id = ?2 and at between ?3 and ?4";
 const AT_FINGERPRINT: &str = "activity = ?1 and id = ?2 and at = ?3 and fingerprint = ?4";
 
@@ -34,7 +39,7 @@ struct SqliteSnapshot<'a> {
 
 impl SqliteStore {
     pub fn open(path: &Path) -> Result<Self> {
-        let database = Database::open(path, &[SCHEMA, index::SCHEMA].concat())?;
+        let database = Database::open(path, SETTINGS, &[SCHEMA, index::SCHEMA].concat())?;
         Ok(Self { database, filters: FilterCache::default() })
     }
 }
@@ -72,6 +77,9 @@ impl Store for SqliteStore {
                     None => delete.execute([row_key(shelf, key)])?,
                 };
             }
+            for (kind, pairs) in changes.forgotten {
+                index::remove(sql, &self.filters, kind, pairs)?;
+            }
             index::add(sql, Index::Ids, changes.ids)?;
             index::add(sql, Index::Mentions, changes.mentions)?;
             for range in &changes.unsealed {
@@ -84,6 +92,19 @@ impl Store for SqliteStore {
             }
             Ok(())
         })
+    }
+
+    fn compact(&self) -> Result<()> {
+        let step = |sql: &rusqlite::Transaction<'_>| {
+            let mut freed = 0;
+            sql.pragma(None, "incremental_vacuum", PAGES_PER_VACUUM, |_| {
+                freed += 1;
+                Ok(())
+            })?;
+            Ok(freed == PAGES_PER_VACUUM)
+        };
+        while self.database.write(step)? {}
+        self.database.flush_after("")
     }
 }
 

@@ -1,0 +1,68 @@
+//! The options that `pivot`, `search` and `map` share.
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use milepost_client::Subject;
+use milepost_client::api::{Filter, Members, Scalar, Scope};
+
+#[derive(clap::Args)]
+#[group(id = "scope")]
+pub(crate) struct Args {
+    activity: String,
+    /// Through this view [default: the whole activity]
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
+    /// Only this member, such as When.year=2027. Repeat it for more. LEVEL alone is the empty member
+    #[arg(long, value_name = "LEVEL=MEMBER")]
+    slice: Vec<String>,
+    /// Only instances that meet this SQL condition, such as "Amount > 100 and City = 'Oslo'"
+    #[arg(long = "where", value_name = "CONDITION", allow_hyphen_values = true)]
+    condition: Vec<String>,
+    /// Only instances that match this filter, as the API takes it
+    #[arg(long, value_name = "JSON")]
+    filter: Option<String>,
+    /// Leave out completed instances whose last event is older than this, such as "1 hour"
+    #[arg(long, value_name = "SPAN")]
+    window: Option<String>,
+    /// The time that windows and ages count from [default: now]
+    #[arg(long, value_name = "TIME")]
+    now: Option<String>,
+}
+
+impl Args {
+    pub(super) fn subject(&self) -> Subject<'_> {
+        Subject { view: self.view.as_deref(), activity: &self.activity }
+    }
+
+    pub(super) fn scope(&self) -> Result<Scope> {
+        let given = self.filter.as_deref().map(serde_json::from_str).transpose().context("--filter is not a filter")?;
+        let conditions = self.condition.iter().map(|sql| Filter { sql: Some(sql.clone()), ..Filter::default() });
+        let filters: Vec<Filter> = conditions.chain(given).collect();
+        let filter = (!filters.is_empty()).then(|| Filter { all: Some(filters), ..Filter::default() });
+        Ok(Scope { slices: members(&self.slice), filter, window: self.window.clone(), now: self.now.clone() })
+    }
+}
+
+pub(super) fn members(given: &[String]) -> Members {
+    let member = |text: &String| match text.split_once('=') {
+        Some((level, member)) => (level.trim().to_lowercase(), Scalar::from(member)),
+        None => (text.trim().to_lowercase(), Scalar::from(())),
+    };
+    let by_level = given.iter().map(member).into_group_map();
+    by_level.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(level, members)| (level, members.into())).collect()
+}
+
+/// Splits lists at the commas that are not inside double quotes.
+pub(super) fn names(lists: &[String]) -> Vec<String> {
+    let mut quoted = false;
+    let mut is_separator = |c: char| {
+        quoted ^= c == '"';
+        c == ',' && !quoted
+    };
+    let mut names = Vec::new();
+    for list in lists {
+        names.extend(list.split(&mut is_separator).map(str::trim).filter(|name| !name.is_empty()));
+    }
+    let unquoted = |name: &str| name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).unwrap_or(name).into();
+    names.into_iter().map(unquoted).collect()
+}

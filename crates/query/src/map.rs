@@ -1,0 +1,177 @@
+//! The process map: which milestone follows which, the commonest paths, and where open instances wait.
+//!
+//! One roll-up holds it all. An instance gives a cell for its path, and one for each step to the next.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, BinaryViewBuilder, Decimal128Array, Float64Array, Int64Array, UInt8Array};
+use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type, UInt8Type};
+use itertools::Itertools;
+use milepost_api::{Edge, MapQuery, Path, ProcessMap, Scope, Step, Waiting};
+use milepost_engine::rows::Part;
+use milepost_engine::{Error, Result, page_size};
+use milepost_model::correlation::Status;
+use milepost_model::definitions::ItemNo;
+use milepost_model::time::Time;
+
+use crate::rollup::{Cells, Op, Precision, Recipe, percentile};
+use crate::runner::explain;
+use crate::table::external;
+use crate::view::{Steps, stored};
+use crate::{Queries, Subject};
+
+const EDGE: u8 = 0;
+const COMPLETED: u8 = 1;
+const ACTIVE: u8 = 2;
+const ORPHAN: u8 = 3;
+
+impl Queries {
+    pub async fn map(&self, subject: Subject, query: MapQuery, scope: Scope) -> Result<ProcessMap> {
+        let (paths, rollups, now) = (page_size(query.paths, 10)?, self.rollups.clone(), scope.now.clone());
+        let started = self.analyse(now.as_deref(), |context, output| async move {
+            let lens = context.lens(&subject)?;
+            let instances = context.state.instance_count(lens.activity.no);
+            let precision = Precision::for_instances(instances, query.exact.unwrap_or(false));
+            let steps = lens.steps();
+            let (names, name) = (steps.names.clone(), format!("map {precision:?} {:?}", steps.names.keys()));
+            let recipe = Recipe {
+                filter: lens.scope(&scope).map_err(Error::Invalid)?,
+                inputs: [Steps::inputs(), [Part::Status, Part::FirstAt].map(stored).into()].concat(),
+                reshape: Some((name, Arc::new(move |inputs| cells_of(inputs, &steps, precision).map_err(external)))),
+                ops: vec![Op::Sum, Op::Sum, Op::Min],
+            };
+            let tallies = Tallies::of(&rollups.cells(&lens, recipe).await.map_err(explain)?);
+            output.send(tallies.into_map(&names, paths, precision, context.now)).await
+        });
+        started.await?.only().await
+    }
+}
+
+/// The keys are the kind of cell, the steps, and an edge's wait in seconds. The totals are a count, then the sum and the
+/// least of an edge's waits or of the times at which paths reached their end.
+fn cells_of(inputs: &[ArrayRef], steps: &Steps, precision: Precision) -> Result<Cells> {
+    let (statuses, first_at) =
+        (inputs[3].as_string_view(), inputs[4].as_primitive::<arrow::datatypes::TimestampMicrosecondType>());
+    let (mut kinds, mut paths, mut waits, mut times) = (Vec::new(), BinaryViewBuilder::new(), Vec::new(), Vec::new());
+    let mut path = Vec::new();
+    steps.each_row(inputs, |row, passed| {
+        let mut add = |kind: u8, path: &[u8], wait: f64, time: i64| {
+            kinds.push(kind);
+            paths.append_value(path);
+            waits.push(wait);
+            times.push(time);
+        };
+        if statuses.value(row) == Status::Orphan.name() {
+            return add(ORPHAN, &[], 0.0, 0);
+        }
+        path.clear();
+        path.extend(passed.iter().flat_map(|(item, _)| item.0.to_le_bytes()));
+        let kind = if statuses.value(row) == Status::Active.name() { ACTIVE } else { COMPLETED };
+        add(kind, &path, 0.0, passed.last().map_or(first_at.value(row), |(_, time)| time.0));
+        for (index, (from, to)) in passed.iter().tuple_windows().enumerate() {
+            let wait = to.1.0 - from.1.0;
+            add(EDGE, &path[2 * index..][..4], precision.keep(wait as f64 / 1e6), wait);
+        }
+    })?;
+    Ok(vec![
+        Arc::new(UInt8Array::from(kinds)),
+        Arc::new(paths.finish()),
+        Arc::new(Float64Array::from(waits)),
+        Arc::new(Int64Array::from_value(1, times.len())),
+        Arc::new(Decimal128Array::from_iter_values(times.iter().map(|time| i128::from(*time)))),
+        Arc::new(Int64Array::from(times)),
+    ])
+}
+
+/// Each wait with its count, and the sum of all.
+type Waits = (Vec<(f64, i64)>, i128);
+
+#[derive(Default)]
+struct Tallies {
+    edges: BTreeMap<(ItemNo, ItemNo), Waits>,
+    /// How many are completed, and how many active.
+    paths: BTreeMap<Vec<ItemNo>, (u64, u64)>,
+    /// How many there are, and the sum and the earliest of the times at which they came.
+    waiting: BTreeMap<Option<ItemNo>, (u64, i128, i64)>,
+    orphans: u64,
+}
+
+impl Tallies {
+    fn of(cells: &Cells) -> Self {
+        let mut tallies = Self::default();
+        for (row, kind) in cells[0].as_primitive::<UInt8Type>().values().iter().enumerate() {
+            let (items, _) = cells[1].as_binary_view().value(row).as_chunks();
+            let path: Vec<_> = items.iter().map(|item| ItemNo(u16::from_le_bytes(*item))).collect();
+            let [count, least] = [3, 5].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
+            let sum = cells[4].as_primitive::<Decimal128Type>().value(row);
+            match *kind {
+                EDGE => {
+                    let (waits, total) = tallies.edges.entry((path[0], path[1])).or_default();
+                    waits.push((cells[2].as_primitive::<Float64Type>().value(row), count));
+                    *total += sum;
+                }
+                COMPLETED => tallies.paths.entry(path).or_default().0 += count as u64,
+                ACTIVE => {
+                    let place = tallies.waiting.entry(path.last().copied()).or_insert((0, 0, least));
+                    *place = (place.0 + count as u64, place.1 + sum, place.2.min(least));
+                    tallies.paths.entry(path).or_default().1 += count as u64;
+                }
+                _ => tallies.orphans += count as u64,
+            }
+        }
+        tallies
+    }
+
+    fn steps(&self, names: &BTreeMap<ItemNo, String>) -> Vec<Step> {
+        let mut steps: BTreeMap<ItemNo, Step> = BTreeMap::new();
+        for (path, (completed, active)) in &self.paths {
+            for (item, times) in path.iter().counts() {
+                let step = steps.entry(*item).or_insert_with(|| Step { name: names[item].clone(), ..Step::default() });
+                step.count += (completed + active) * times as u64;
+                step.instances += completed + active;
+                step.starts += if path.first() == Some(item) { completed + active } else { 0 };
+                step.ends += if path.last() == Some(item) { *completed } else { 0 };
+            }
+        }
+        steps.into_values().sorted_by_key(|step| Reverse(step.count)).collect()
+    }
+
+    fn into_map(self, names: &BTreeMap<ItemNo, String>, paths: usize, precision: Precision, now: Time) -> ProcessMap {
+        let steps = self.steps(names);
+        let edges = self.edges.into_iter().map(|((from, to), (mut waits, total))| {
+            waits.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let count = waits.iter().map(|(_, count)| *count as u64).sum();
+            let [median_seconds, p95_seconds] =
+                [0.5, 0.95].map(|fraction| percentile(&waits, fraction).unwrap_or_default());
+            let (from, to, mean_seconds) =
+                (names[&from].clone(), names[&to].clone(), total as f64 / count as f64 / 1e6);
+            Edge { from, to, count, median_seconds, mean_seconds, p95_seconds }
+        });
+        let commonest =
+            self.paths.iter().sorted_by_key(|(_, (completed, active))| Reverse(completed + active)).take(paths);
+        let commonest = commonest.map(|(path, (completed, active))| Path {
+            steps: path.iter().map(|item| names[item].clone()).collect(),
+            count: completed + active,
+            active: *active,
+        });
+        let waiting = self.waiting.into_iter().map(|(step, (count, sum, earliest))| Waiting {
+            step: step.map(|item| names[&item].clone()),
+            count,
+            mean_seconds: (i128::from(now.0) - sum / i128::from(count)) as f64 / 1e6,
+            longest_seconds: (now.0 - earliest) as f64 / 1e6,
+        });
+        ProcessMap {
+            steps,
+            edges: edges.sorted_by_key(|edge| Reverse(edge.count)).collect(),
+            paths: commonest.collect(),
+            path_count: self.paths.len() as u64,
+            waiting: waiting.sorted_by_key(|place| Reverse(place.count)).collect(),
+            instances: self.paths.values().map(|(completed, active)| completed + active).sum(),
+            orphans: self.orphans,
+            relative_error: precision.relative_error(),
+            now: now.to_string(),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Pivots: measures by dimensions, from roll-ups.
+
+mod layout;
+mod totals;
+
+use arrow::array::{ArrayRef, AsArray};
+use arrow::compute::{filter, not, sum};
+use arrow::datatypes::Int64Type;
+use datafusion::logical_expr::{Expr, lit};
+use itertools::Itertools;
+use milepost_api::{MeasureNote, Pivot, Pivoted, Table, TableFormat};
+use milepost_engine::{Error, Result};
+use milepost_model::correlation::Status;
+
+use self::layout::{Layout, subtotal_masks};
+use self::totals::{INSTANCES, Needs};
+use crate::export::{encode, json, table_of};
+use crate::rollup::{Cells, Op, Precision, Recipe, Rollups};
+use crate::runner::{Chunks, explain};
+use crate::view::{Field, Fit, Function, Lens, Measure, has_status};
+use crate::{Queries, Subject};
+
+const MAX_LEVELS: usize = 16;
+const MAX_MEASURES: usize = 100;
+
+impl Queries {
+    pub async fn pivot(&self, subject: Subject, request: Pivot) -> Result<Chunks> {
+        let (subject, rollups) = (subject.or_named(request.activity.as_deref())?, self.rollups.clone());
+        let now = request.scope.now.clone();
+        self.analyse(now.as_deref(), |context, output| async move {
+            output.send(answer(&context.lens(&subject)?, &rollups, &request).await?.into()).await
+        })
+        .await
+    }
+}
+
+struct Plan {
+    levels: Vec<Field>,
+    /// How many of the levels are not across.
+    down: usize,
+    measures: Vec<Measure>,
+    scope: Expr,
+}
+
+impl Plan {
+    fn of(lens: &Lens<'_>, request: &Pivot) -> Fit<Self> {
+        let too_many = || format!("a pivot has at most {MAX_LEVELS} levels and {MAX_MEASURES} measures; take fewer");
+        if request.dimensions.len() + request.across.len() > MAX_LEVELS || request.measures.len() > MAX_MEASURES {
+            return Err(too_many());
+        }
+        let levels_of =
+            |names: &[String]| names.iter().map(|name| lens.levels(name)).flatten_ok().collect::<Fit<Vec<_>>>();
+        let (down, across) = (levels_of(&request.dimensions)?, levels_of(&request.across)?);
+        let (down, levels) = (down.len(), [down, across].concat());
+        if let Some(twice) = levels.iter().map(|level| &level.name).duplicates().next() {
+            return Err(format!("{twice} is in the pivot twice; name it once"));
+        }
+        if levels.len() > MAX_LEVELS {
+            return Err(too_many());
+        }
+        Ok(Self { levels, down, measures: lens.measures(&request.measures)?, scope: lens.scope(&request.scope)? })
+    }
+
+    /// The totals of the instances that have begun, a roll-up for each spread, and the number of orphans.
+    async fn roll_up(
+        &self,
+        lens: &Lens<'_>,
+        rollups: &Rollups,
+        needs: &Needs,
+    ) -> datafusion::error::Result<(Cells, Vec<Cells>, u64)> {
+        let orphan = has_status(Status::Orphan);
+        let recipe = |filter: Expr, last_key: &Expr, totals: &[(Op, Expr)]| {
+            let keys = self.levels.iter().map(|level| &level.expr).chain([last_key]);
+            let inputs = keys.chain(totals.iter().map(|(_, value)| value)).cloned().collect();
+            Recipe { filter, inputs, reshape: None, ops: totals.iter().map(|(op, _)| *op).collect() }
+        };
+        let mut cells = rollups.cells(lens, recipe(self.scope.clone(), &orphan, &needs.totals)).await?;
+        let mut spreads = Vec::new();
+        for value in &needs.spreads {
+            let counted = self.scope.clone().and(!orphan.clone()).and(value.clone().is_not_null());
+            spreads.push(rollups.cells(lens, recipe(counted, value, &[(Op::Sum, lit(1i64))])).await?);
+        }
+        let orphans = cells.remove(self.levels.len());
+        let left_out = total(&filter(&cells[self.levels.len() + INSTANCES], orphans.as_boolean())?);
+        let begun = not(orphans.as_boolean())?;
+        Ok((cells.iter().map(|column| filter(column, &begun)).try_collect()?, spreads, left_out))
+    }
+}
+
+fn total(counts: &ArrayRef) -> u64 {
+    sum(counts.as_primitive::<Int64Type>()).unwrap_or(0) as u64
+}
+
+async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<Vec<u8>> {
+    let (plan, context) = (Plan::of(lens, request).map_err(Error::Invalid)?, lens.context);
+    // Only JSON has room to say that a figure is approximate.
+    let exact = request.exact || request.format != TableFormat::Json;
+    let precision = Precision::for_instances(context.state.instance_count(lens.activity.no), exact);
+    let mut needs = Needs::new(precision);
+    let formulas: Vec<_> = plan.measures.iter().map(|measure| needs.formula(measure)).collect();
+    let omitted =
+        |measure: &Measure| measure.field.as_ref().filter(|it| it.unit().is_some()).map(|it| needs.omitted(it));
+    let omitted: Vec<_> = plan.measures.iter().map(omitted).collect();
+    let (cells, spreads, orphans) = plan.roll_up(lens, rollups, &needs).await.map_err(explain)?;
+
+    let overall = |position: usize| total(&cells[plan.levels.len() + position]);
+    let note = |(measure, omitted): (&Measure, Option<usize>)| MeasureNote {
+        name: measure.name.clone(),
+        unit: measure.unit(),
+        omitted_open: omitted.map(overall),
+        relative_error: precision.relative_error().filter(|_| matches!(measure.function, Function::Percentile(_))),
+    };
+    let (measures, instances) = (plan.measures.iter().zip(omitted).map(note).collect(), overall(INSTANCES));
+    let ops: Vec<_> = needs.totals.iter().map(|(op, _)| *op).collect();
+    let pool = &context.session.runtime_env().memory_pool;
+    let layout = Layout { levels: &plan.levels, cells, ops: &ops, spreads, formulas: &formulas, pool };
+    let across = plan.levels.len() - plan.down;
+    let masks = if request.subtotals { subtotal_masks(plan.down, across) } else { vec![0] };
+    let mut rows = layout.rows(&masks).map_err(explain)?;
+    let across_order = layout.headings(&rows, across).map_err(explain)?;
+    let mut names: Vec<String> =
+        plan.levels.iter().map(|level| &level.name).chain(plan.measures.iter().map(|it| &it.name)).cloned().collect();
+    match request.subtotals {
+        true => names.push("_totalled".into()),
+        false => _ = rows.remove_column(names.len()),
+    }
+    if request.format != TableFormat::Json {
+        return encode(request.format, &rows, names);
+    }
+    let Table { columns, rows } = table_of(&rows, names)?;
+    json(&Pivoted { columns, rows, across, across_order, measures, instances, orphans, now: context.now.to_string() })
+}

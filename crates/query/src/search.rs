@@ -1,0 +1,154 @@
+//! Lists the instances that match, in pages.
+//!
+//! A page starts after the last row of the one before, in an order with no ties. So an instance whose sort values stay
+//! the same is listed exactly once, whatever arrives meanwhile.
+
+use arrow::array::{AsArray, RecordBatch};
+use arrow::compute::concat_batches;
+use arrow::datatypes::Int64Type;
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use bytes::Bytes;
+use datafusion::functions_aggregate::count::count_all;
+use datafusion::logical_expr::{Expr, LogicalPlan, lit};
+use datafusion::physical_plan::collect;
+use milepost_api::{Matches, Scalar, Search, Table, TableFormat};
+use milepost_engine::rows::{Part, time_type};
+use milepost_engine::{Error, Result, page_size};
+use serde::{Deserialize, Serialize};
+
+use crate::export::{json, table_of};
+use crate::runner::{Chunks, Output, explain};
+use crate::view::{Field, Fit, Lens, stored};
+use crate::{Queries, Subject, sql};
+
+const MAX_COLUMNS: usize = 5000;
+const MAX_SORT_KEYS: usize = 8;
+
+/// Where a page ended.
+#[derive(Serialize, Deserialize)]
+struct Cursor {
+    /// Later pages keep the first one's clock.
+    now: String,
+    sort: Vec<String>,
+    last: Vec<Scalar>,
+}
+
+impl Cursor {
+    fn read(text: &str, request: &Search) -> Result<Self> {
+        let cursor = URL_SAFE_NO_PAD.decode(text).ok().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
+        let fitting = cursor.filter(|cursor| cursor.sort == request.sort);
+        fitting.ok_or_else(|| {
+            Error::Invalid("after is not the `next` of a page with this sort; start from the first page".into())
+        })
+    }
+}
+
+struct Plan {
+    columns: Vec<Field>,
+    /// Each with whether it ascends.
+    keys: Vec<(Field, bool)>,
+    condition: Expr,
+}
+
+impl Queries {
+    pub async fn search(&self, subject: Subject, request: Search) -> Result<Chunks> {
+        let subject = subject.or_named(request.activity.as_deref())?;
+        let cursor = request.after.as_deref().map(|after| Cursor::read(after, &request)).transpose()?;
+        let now = cursor.as_ref().map(|cursor| cursor.now.clone()).or(request.scope.now.clone());
+        self.analyse(now.as_deref(), |context, output| async move {
+            answer(&context.lens(&subject)?, &request, cursor, output).await
+        })
+        .await
+    }
+}
+
+impl Plan {
+    fn of(lens: &Lens<'_>, request: &Search, cursor: Option<&Cursor>) -> Fit<Self> {
+        if request.columns.len() > MAX_COLUMNS || request.sort.len() > MAX_SORT_KEYS {
+            return Err(format!("a search has at most {MAX_COLUMNS} columns, and sorts by at most {MAX_SORT_KEYS}"));
+        }
+        let columns = match &request.columns[..] {
+            [] => lens.columns().into(),
+            names => names.iter().map(|name| lens.column_or_level(name)).collect::<Fit<_>>()?,
+        };
+        let key = |key: &str| match key.strip_prefix('-').filter(|_| lens.field(key).is_err()) {
+            Some(name) => Ok((lens.column_or_level(name)?, false)),
+            None => Ok((lens.column_or_level(key)?, true)),
+        };
+        let asked = request.sort.iter().map(String::as_str).chain(request.sort.is_empty().then_some("-_first_at"));
+        let mut keys = asked.chain(["_id"]).map(key).collect::<Fit<Vec<_>>>()?;
+        keys.push((Field::new("_run_at", stored(Part::RunAt), time_type()), true));
+
+        let mut condition = lens.scope(&request.scope)?;
+        if let Some(cell) = &request.cell {
+            condition = condition.and(lens.cell(cell)?);
+        }
+        if let Some(cursor) = cursor {
+            condition = condition.and(after(&keys, &cursor.last)?);
+        }
+        Ok(Self { columns, keys, condition })
+    }
+
+    /// The columns and then `more`.
+    fn rows(
+        &self,
+        lens: &Lens<'_>,
+        more: &[(Field, bool)],
+        limit: Option<usize>,
+    ) -> datafusion::error::Result<LogicalPlan> {
+        let order = self.keys.iter().map(|(key, ascending)| key.expr.clone().sort(*ascending, false));
+        let shown = self.columns.iter().chain(more.iter().map(|(key, _)| key)).enumerate();
+        let sorted = lens.scan(self.condition.clone())?.sort(order)?.limit(0, limit)?;
+        sorted.project(shown.map(|(position, field)| field.expr.clone().alias(position.to_string())))?.build()
+    }
+}
+
+/// The rows that come after the one with the values `last`. Empty values come last.
+fn after(keys: &[(Field, bool)], last: &[Scalar]) -> Fit<Expr> {
+    keys.iter().zip(last).try_rfold(lit(false), |by_later_keys, ((key, ascending), last)| {
+        let own = || key.expr.clone();
+        if last.is_null() {
+            return Ok(own().is_null().and(by_later_keys));
+        }
+        let last = key.literal(&last.text(), &jiff::tz::TimeZone::UTC)?;
+        let beyond = if *ascending { own().gt(last.clone()) } else { own().lt(last.clone()) };
+        Ok(beyond.or(own().is_null()).or(own().eq(last).and(by_later_keys)))
+    })
+}
+
+async fn run(lens: &Lens<'_>, plan: datafusion::error::Result<LogicalPlan>) -> Result<RecordBatch> {
+    let session = &lens.context.session;
+    let physical = session.create_physical_plan(&plan.map_err(explain)?).await.map_err(explain)?;
+    let batches = collect(physical.clone(), session.task_ctx()).await.map_err(explain)?;
+    concat_batches(&physical.schema(), &batches).map_err(Error::internal)
+}
+
+async fn answer(lens: &Lens<'_>, request: &Search, cursor: Option<Cursor>, output: Output<Bytes>) -> Result<()> {
+    let plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
+    let names: Vec<String> = plan.columns.iter().map(|field| field.name.clone()).collect();
+    if request.format != TableFormat::Json {
+        let rows = plan.rows(lens, &[], request.limit.map(|limit| limit.min(i64::MAX as usize))).map_err(explain)?;
+        return sql::stream(&lens.context.session, &rows, names, request.format, output).await;
+    }
+    let (limit, now) = (page_size(request.limit, 100)?, lens.context.now.to_string());
+    let found = run(lens, plan.rows(lens, &plan.keys, Some(limit + 1))).await?;
+    let part = |columns: std::ops::Range<usize>| found.project(&Vec::from_iter(columns)).map_err(Error::internal);
+    let mut next = None;
+    if found.num_rows() > limit {
+        let keys = part(names.len()..found.num_columns())?.slice(limit - 1, 1);
+        let last = table_of(&keys, vec![String::new(); keys.num_columns()])?.rows.concat();
+        next = Some(URL_SAFE_NO_PAD.encode(json(&Cursor { now: now.clone(), sort: request.sort.clone(), last })?));
+    }
+    let total = match (&cursor, &next) {
+        (Some(_), _) => None,
+        (None, None) => Some(found.num_rows() as u64),
+        (None, Some(_)) => {
+            let count =
+                lens.scan(plan.condition).and_then(|rows| rows.aggregate(Vec::<Expr>::new(), [count_all()])?.build());
+            Some(run(lens, count).await?.column(0).as_primitive::<Int64Type>().value(0) as u64)
+        }
+    };
+    let Table { columns, rows } = table_of(&part(0..names.len())?.slice(0, found.num_rows().min(limit)), names)?;
+    output.send(json(&Matches { columns, rows, total, next, now })?.into()).await
+}

@@ -1,0 +1,54 @@
+//! The time from one milestone to another, by the clock or by a calendar.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, Int64Array};
+use arrow::datatypes::{DataType, TimestampMicrosecondType};
+use datafusion::functions::core::expr_fn::coalesce;
+use datafusion::logical_expr::{Expr, cast, lit, not, when};
+use milepost_model::calendar::Timetable;
+use milepost_model::correlation::Status;
+use milepost_model::definitions::views::{Duration, Unit};
+use milepost_model::time::Time;
+use parking_lot::Mutex;
+
+use super::kernel::{ago, kernel};
+use super::{Field, Fit, Lens, Role, has_status};
+
+fn spans(ends: &[ArrayRef], mut between: impl FnMut(Time, Time) -> i64) -> ArrayRef {
+    let [from, to] = [0, 1].map(|end| ends[end].as_primitive::<TimestampMicrosecondType>());
+    Arc::new(from.iter().zip(to).map(|(from, to)| Some(between(Time(from?), Time(to?)))).collect::<Int64Array>())
+}
+
+impl Lens<'_> {
+    pub(super) fn duration(&self, name: &str, duration: &Duration) -> Fit<Field> {
+        let end = |name: &String| Ok::<_, String>(self.source(name)?.milestone()?.expr.clone());
+        let (from, to) = (end(&duration.from)?, duration.to.as_ref().map(end).transpose()?);
+        let open = not(has_status(Status::Completed));
+        let now_if_open =
+            when(open.clone(), ago(self.context.now, 0, open)).end().map_err(|error| error.to_string())?;
+        let ends: Vec<Expr> =
+            vec![from, coalesce(to.into_iter().chain(duration.so_far.then_some(now_if_open)).collect())];
+
+        let (mut unit_micros, mut unit) = (duration.unit.micros(), duration.unit.name().to_owned());
+        let micros = match &duration.calendar {
+            None => kernel("elapsed".into(), DataType::Int64, ends, |ends| Ok(spans(ends, |from, to| to.0 - from.0))),
+            Some(calendar) => {
+                let (name, calendar) = self.definitions.calendars.named("calendar", calendar)?;
+                let timetable = Timetable::new(calendar).map_err(|(_, error)| error)?;
+                unit.insert_str(0, "working ");
+                if duration.unit == Unit::Days {
+                    unit_micros = timetable.day_micros();
+                }
+                let timetable = Mutex::new(timetable);
+                kernel(format!("worked_{name}"), DataType::Int64, ends, move |ends| {
+                    let mut timetable = timetable.lock();
+                    Ok(spans(ends, |from, to| timetable.between(from, to)))
+                })
+            }
+        };
+        let value = cast(micros.clone(), DataType::Float64) / lit(unit_micros as f64);
+        let role = Role::Duration { micros: micros.into(), unit_micros, unit };
+        Ok(Field { role, ..Field::new(name, value, DataType::Float64) })
+    }
+}

@@ -1,0 +1,107 @@
+//! Functions of our own inside DataFusion's expressions, and which rows they make depend on the clock.
+
+use std::hash::{Hash, Hasher};
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::error::Result;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility, lit,
+};
+use milepost_engine::rows::time_type;
+use milepost_model::time::Time;
+
+type Run = dyn Fn(&[ColumnarValue]) -> Result<ColumnarValue> + Send + Sync;
+
+/// Two with one name count as equal, so a name holds everything that the result depends on but the clock.
+struct Kernel {
+    name: String,
+    returns: DataType,
+    signature: Signature,
+    /// If it reads the clock: the rows for which that may come to matter.
+    unsettled: Option<Expr>,
+    run: Box<Run>,
+}
+
+impl Kernel {
+    fn call(name: String, returns: DataType, args: Vec<Expr>, unsettled: Option<Expr>, run: Box<Run>) -> Expr {
+        let arguments = if args.is_empty() { TypeSignature::Nullary } else { TypeSignature::Any(args.len()) };
+        let signature = Signature::new(arguments, Volatility::Immutable);
+        ScalarUDF::from(Self { name, returns, signature, unsettled, run }).call(args)
+    }
+}
+
+pub(crate) fn kernel(
+    name: String,
+    returns: DataType,
+    args: Vec<Expr>,
+    run: impl Fn(&[ArrayRef]) -> Result<ArrayRef> + Send + Sync + 'static,
+) -> Expr {
+    let run = move |args: &[ColumnarValue]| run(&ColumnarValue::values_to_arrays(args)?).map(ColumnarValue::Array);
+    Kernel::call(name, returns, args, None, Box::new(run))
+}
+
+pub(crate) fn instant(time: Time) -> ScalarValue {
+    ScalarValue::TimestampMicrosecond(Some(time.0), Some("UTC".into()))
+}
+
+/// The time `micros` before `now`. Rows other than the `unsettled` ones would give the same result a little later.
+pub(crate) fn ago(now: Time, micros: i64, unsettled: Expr) -> Expr {
+    let run = move |_: &[ColumnarValue]| Ok(ColumnarValue::Scalar(instant(Time(now.0.saturating_sub(micros)))));
+    Kernel::call(format!("ago_{micros}"), time_type(), Vec::new(), Some(unsettled), Box::new(run))
+}
+
+/// The rows for which these expressions may give another result a little later.
+pub(crate) fn unsettled_rows<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Option<Expr> {
+    let mut conditions = Vec::new();
+    let mut look = |expr: &Expr| {
+        if let Expr::ScalarFunction(call) = expr {
+            let moves = call.func.signature().volatility != Volatility::Immutable;
+            let own = call.func.inner().downcast_ref::<Kernel>().and_then(|kernel| kernel.unsettled.clone());
+            conditions.extend(own.or(moves.then(|| lit(true))).filter(|new| !conditions.contains(new)));
+        }
+        Ok(TreeNodeRecursion::Continue)
+    };
+    exprs.into_iter().for_each(|expr| _ = expr.apply(&mut look));
+    conditions.into_iter().reduce(Expr::or)
+}
+
+impl ScalarUDFImpl for Kernel {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.returns.clone())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        (self.run)(&call.args)
+    }
+}
+
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
