@@ -93,6 +93,7 @@ struct Core {
     folders: Folders,
     clock: Clock,
     state: watch::Sender<Arc<State>>,
+    coming: watch::Sender<Arc<State>>,
     /// Held from reading the state until publishing the next one. It holds the size of the next batch.
     committing: Mutex<fold::Pace>,
     /// Held while a segment's file is checked or written. It is taken before `committing`.
@@ -137,6 +138,11 @@ impl Engine {
 
     pub fn state(&self) -> Arc<State> {
         self.core.state()
+    }
+
+    /// Each state from before its commit, which may fail. It is for working ahead, never for an answer.
+    pub fn coming_states(&self) -> watch::Receiver<Arc<State>> {
+        self.core.coming.subscribe()
     }
 
     pub fn now(&self) -> Time {

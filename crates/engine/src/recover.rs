@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use milepost_model::json::EventParser;
 use milepost_model::time::Time;
 use milepost_store::{Journal, Shelf, Snapshot, Store};
+use tokio::sync::watch;
 
 use crate::archive::Archive;
 use crate::clock::Clock;
@@ -44,7 +45,8 @@ pub(crate) fn recover(
         folders,
         clock: Clock::after(last_arrival.max(state.archive.version)),
         coming_archive: state.archive.clone().into(),
-        state: tokio::sync::watch::Sender::new(Arc::new(state)),
+        coming: watch::Sender::new(Arc::new(state.clone())),
+        state: watch::Sender::new(Arc::new(state)),
         committing: Default::default(),
         writing: Default::default(),
         archiving: Default::default(),

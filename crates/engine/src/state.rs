@@ -145,8 +145,10 @@ impl Core {
         }
         next.rows.record_changes_since(&current.rows, &mut changes);
         next.archive.record_changes_since(&current.archive, &mut changes);
-        self.store.commit(changes)?;
-        self.state.send_replace(Arc::new(next));
+        let next = Arc::new(next);
+        self.coming.send_replace(next.clone());
+        self.store.commit(changes).inspect_err(|_| _ = self.coming.send_replace(current))?;
+        self.state.send_replace(next);
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ mod compile;
 mod export;
 mod find;
 mod growth;
+mod keeper;
 mod map;
 mod pivot;
 mod rewrites;
@@ -25,11 +26,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use milepost_engine::{Engine, Result, time_given};
 
+use self::keeper::Keeper;
 use self::rollup::Rollups;
 pub use self::runner::Chunks;
-use self::runner::{Output, Runner};
+use self::runner::{Beside, Output, Runner};
 use self::view::Context;
 pub use self::view::Subject;
 
@@ -43,6 +46,9 @@ pub struct Limits {
 
 pub struct Queries {
     engine: Arc<Engine>,
+    keeper: Arc<Keeper>,
+    // Stops before the runner, whose timer it uses.
+    _keeping: Beside,
     runner: Runner,
     rollups: Arc<Rollups>,
 }
@@ -50,7 +56,17 @@ pub struct Queries {
 impl Queries {
     /// `scratch` is a folder for large sorts.
     pub fn new(engine: Arc<Engine>, scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
-        Ok(Self { engine, runner: Runner::new(scratch, limits)?, rollups: Arc::default() })
+        let (runner, rollups) = (Runner::new(scratch, limits)?, Arc::<Rollups>::default());
+        let keeper = Arc::new(Keeper::new(engine.clone(), runner.session(), rollups.clone()));
+        let running = keeper.clone();
+        let _keeping = runner.beside("roll-ups", async move { running.run().await })?;
+        Ok(Self { engine, keeper, _keeping, runner, rollups })
+    }
+
+    /// Works out what every view declares, as happens in the background for large activities.
+    pub async fn prepare(&self) -> Result<()> {
+        let keeper = self.keeper.clone();
+        self.runner.run(|_| async move { keeper.prepare(0).map(Ok).await }).await
     }
 
     /// Starts a query over the rows as they are now. `now` replaces the clock.

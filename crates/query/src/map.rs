@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BinaryViewBuilder, Decimal128Array, Float64Array, Int64Array, UInt8Array};
-use arrow::datatypes::{Decimal128Type, Float64Type, Int64Type, UInt8Type};
+use arrow::datatypes::{Decimal128Type, Int64Type, TimestampMicrosecondType, UInt8Type};
+use datafusion::logical_expr::lit;
 use itertools::Itertools;
 use milepost_api::{Edge, MapQuery, Path, ProcessMap, Scope, Step, Waiting};
 use milepost_engine::rows::Part;
@@ -16,10 +17,10 @@ use milepost_model::correlation::Status;
 use milepost_model::definitions::ItemNo;
 use milepost_model::time::Time;
 
-use crate::rollup::{Cells, Op, Precision, Recipe, percentile};
+use crate::rollup::{Cells, Op, Precision, Recipe, Spread};
 use crate::runner::explain;
 use crate::table::external;
-use crate::view::{Steps, stored};
+use crate::view::{Lens, Steps, stored};
 use crate::{Queries, Subject};
 
 const EDGE: u8 = 0;
@@ -34,63 +35,65 @@ impl Queries {
             let lens = context.lens(&subject)?;
             let instances = context.state.instance_count(lens.activity.no);
             let precision = Precision::for_instances(instances, query.exact.unwrap_or(false));
-            let steps = lens.steps();
-            let (names, name) = (steps.names.clone(), format!("map {precision:?} {:?}", steps.names.keys()));
-            let recipe = Recipe {
-                filter: lens.scope(&scope).map_err(Error::Invalid)?,
-                inputs: [Steps::inputs(), [Part::Status, Part::FirstAt].map(stored).into()].concat(),
-                reshape: Some((name, Arc::new(move |inputs| cells_of(inputs, &steps, precision).map_err(external)))),
-                ops: vec![Op::Sum, Op::Sum, Op::Min],
-            };
-            let tallies = Tallies::of(&rollups.cells(&lens, recipe).await.map_err(explain)?);
-            output.send(tallies.into_map(&names, paths, precision, context.now)).await
+            let recipe = Recipe { filter: lens.scope(&scope).map_err(Error::Invalid)?, ..whole(&lens, precision) };
+            let tallies = Tallies::of(&rollups.cells(&lens, &recipe).await.map_err(explain)?);
+            output.send(tallies.into_map(&lens.steps().names, paths, precision, context.now)).await
         });
         started.await?.only().await
     }
 }
 
-/// The keys are the kind of cell, the steps, and an edge's wait in seconds. The totals are a count, then the sum and the
-/// least of an edge's waits or of the times at which paths reached their end.
+/// The map of every instance that `lens` shows.
+pub(crate) fn whole(lens: &Lens<'_>, precision: Precision) -> Recipe {
+    let steps = lens.steps();
+    let name = format!("map {precision:?} {:?}", steps.names.keys());
+    Recipe {
+        filter: lit(true),
+        inputs: [Steps::inputs(), [Part::Status, Part::FirstAt].map(stored).into()].concat(),
+        reshape: Some((name, Arc::new(move |inputs| cells_of(inputs, &steps, precision).map_err(external)))),
+        ops: vec![Op::Sum, Op::Sum, Op::Min, Op::Spread],
+    }
+}
+
+/// The keys are the kind of cell and the steps. The totals are a count, then the sum and the least of an edge's waits or
+/// of the times at which paths reached their end, and last the spread of an edge's waits in seconds.
 fn cells_of(inputs: &[ArrayRef], steps: &Steps, precision: Precision) -> Result<Cells> {
-    let (statuses, first_at) =
-        (inputs[3].as_string_view(), inputs[4].as_primitive::<arrow::datatypes::TimestampMicrosecondType>());
-    let (mut kinds, mut paths, mut waits, mut times) = (Vec::new(), BinaryViewBuilder::new(), Vec::new(), Vec::new());
+    let (statuses, first_at) = (inputs[3].as_string_view(), inputs[4].as_primitive::<TimestampMicrosecondType>());
+    let (mut kinds, mut paths, mut times) = (Vec::new(), BinaryViewBuilder::new(), Vec::new());
     let mut path = Vec::new();
     steps.each_row(inputs, |row, passed| {
-        let mut add = |kind: u8, path: &[u8], wait: f64, time: i64| {
+        let mut add = |kind: u8, path: &[u8], time: i64| {
             kinds.push(kind);
             paths.append_value(path);
-            waits.push(wait);
             times.push(time);
         };
         if statuses.value(row) == Status::Orphan.name() {
-            return add(ORPHAN, &[], 0.0, 0);
+            return add(ORPHAN, &[], 0);
         }
         path.clear();
         path.extend(passed.iter().flat_map(|(item, _)| item.0.to_le_bytes()));
         let kind = if statuses.value(row) == Status::Active.name() { ACTIVE } else { COMPLETED };
-        add(kind, &path, 0.0, passed.last().map_or(first_at.value(row), |(_, time)| time.0));
+        add(kind, &path, passed.last().map_or(first_at.value(row), |(_, time)| time.0));
         for (index, (from, to)) in passed.iter().tuple_windows().enumerate() {
-            let wait = to.1.0 - from.1.0;
-            add(EDGE, &path[2 * index..][..4], precision.keep(wait as f64 / 1e6), wait);
+            add(EDGE, &path[2 * index..][..4], to.1.0 - from.1.0);
         }
     })?;
+    let wait = |(kind, time): (&u8, &i64)| (*kind == EDGE).then_some(*time as f64 / 1e6);
+    let waits: Float64Array = kinds.iter().zip(&times).map(wait).collect();
     Ok(vec![
         Arc::new(UInt8Array::from(kinds)),
         Arc::new(paths.finish()),
-        Arc::new(Float64Array::from(waits)),
         Arc::new(Int64Array::from_value(1, times.len())),
         Arc::new(Decimal128Array::from_iter_values(times.iter().map(|time| i128::from(*time)))),
         Arc::new(Int64Array::from(times)),
+        Spread::of_numbers(&waits, precision),
     ])
 }
 
-/// Each wait with its count, and the sum of all.
-type Waits = (Vec<(f64, i64)>, i128);
-
 #[derive(Default)]
 struct Tallies {
-    edges: BTreeMap<(ItemNo, ItemNo), Waits>,
+    /// Each with its count, and its mean, median and 95th percentile wait.
+    edges: BTreeMap<(ItemNo, ItemNo), (u64, [f64; 3])>,
     /// How many are completed, and how many active.
     paths: BTreeMap<Vec<ItemNo>, (u64, u64)>,
     /// How many there are, and the sum and the earliest of the times at which they came.
@@ -101,16 +104,16 @@ struct Tallies {
 impl Tallies {
     fn of(cells: &Cells) -> Self {
         let mut tallies = Self::default();
-        for (row, kind) in cells[0].as_primitive::<UInt8Type>().values().iter().enumerate() {
+        for (row, waits) in Spread::each(&cells[5]).enumerate() {
             let (items, _) = cells[1].as_binary_view().value(row).as_chunks();
             let path: Vec<_> = items.iter().map(|item| ItemNo(u16::from_le_bytes(*item))).collect();
-            let [count, least] = [3, 5].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
-            let sum = cells[4].as_primitive::<Decimal128Type>().value(row);
-            match *kind {
+            let [count, least] = [2, 4].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
+            let sum = cells[3].as_primitive::<Decimal128Type>().value(row);
+            match cells[0].as_primitive::<UInt8Type>().value(row) {
                 EDGE => {
-                    let (waits, total) = tallies.edges.entry((path[0], path[1])).or_default();
-                    waits.push((cells[2].as_primitive::<Float64Type>().value(row), count));
-                    *total += sum;
+                    let [median, p95] = [0.5, 0.95].map(|fraction| waits.percentile(fraction).unwrap_or_default());
+                    let mean = sum as f64 / count as f64 / 1e6;
+                    tallies.edges.insert((path[0], path[1]), (count as u64, [mean, median, p95]));
                 }
                 COMPLETED => tallies.paths.entry(path).or_default().0 += count as u64,
                 ACTIVE => {
@@ -140,13 +143,8 @@ impl Tallies {
 
     fn into_map(self, names: &BTreeMap<ItemNo, String>, paths: usize, precision: Precision, now: Time) -> ProcessMap {
         let steps = self.steps(names);
-        let edges = self.edges.into_iter().map(|((from, to), (mut waits, total))| {
-            waits.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            let count = waits.iter().map(|(_, count)| *count as u64).sum();
-            let [median_seconds, p95_seconds] =
-                [0.5, 0.95].map(|fraction| percentile(&waits, fraction).unwrap_or_default());
-            let (from, to, mean_seconds) =
-                (names[&from].clone(), names[&to].clone(), total as f64 / count as f64 / 1e6);
+        let edges = self.edges.into_iter().map(|((from, to), (count, [mean_seconds, median_seconds, p95_seconds]))| {
+            let (from, to) = (names[&from].clone(), names[&to].clone());
             Edge { from, to, count, median_seconds, mean_seconds, p95_seconds }
         });
         let commonest =

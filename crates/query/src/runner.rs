@@ -42,6 +42,11 @@ pub struct Chunks<T = Bytes> {
 
 pub(crate) struct Output<T>(mpsc::Sender<T>);
 
+pub(crate) struct Beside {
+    stop: futures::future::AbortHandle,
+    thread: Option<std::thread::JoinHandle<()>>,
+}
+
 impl Runner {
     pub(crate) fn new(scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
         tidy(scratch).with_context(|| format!("cannot prepare {}", scratch.display()))?;
@@ -86,11 +91,26 @@ impl Runner {
             slot.map_err(|_| Error::Busy(format!("{QUERIES_AT_ONCE} queries are running; try again shortly")))?;
         let (sender, receiver) = mpsc::channel(2);
         let query = query(self.session(), Output(sender));
-        let task = self.runtime.as_ref().expect("only dropping takes the runtime").spawn(async move {
+        let task = self.runtime().spawn(async move {
             let _slot = slot;
             query.await
         });
         Ok(Chunks { receiver, task, time_left: self.limits.time, limits: self.limits })
+    }
+
+    /// Runs `work` on a thread of its own, with the query threads for its tasks, until the result is dropped.
+    pub(crate) fn beside(
+        &self,
+        name: &str,
+        work: impl Future<Output = ()> + Send + 'static,
+    ) -> std::io::Result<Beside> {
+        let (runtime, (work, stop)) = (self.runtime().handle().clone(), futures::future::abortable(work));
+        let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES);
+        Ok(Beside { stop, thread: Some(thread.spawn(move || _ = runtime.block_on(work))?) })
+    }
+
+    fn runtime(&self) -> &Runtime {
+        self.runtime.as_ref().expect("only dropping takes the runtime")
     }
 
     /// Runs a query that has one result.
@@ -131,6 +151,13 @@ impl Drop for Runner {
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
+    }
+}
+
+impl Drop for Beside {
+    fn drop(&mut self) {
+        self.stop.abort();
+        self.thread.take().map(std::thread::JoinHandle::join);
     }
 }
 

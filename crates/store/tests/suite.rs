@@ -92,8 +92,14 @@ proptest! {
             let terms: Vec<u64> = (0..500).step_by(3).map(spread).collect::<BTreeSet<_>>().into_iter().collect();
             for commit in &commits {
                 let pairs: Vec<_> = commit.iter().map(|(term, number)| (spread(*term), *number)).collect();
-                model.extend(pairs.iter().copied().filter(|pair| terms.binary_search(&pair.0).is_ok()));
-                store.commit(Changes { ids: pairs.clone(), mentions: pairs, ..Changes::default() }).unwrap();
+                if pairs.len() % 4 == 0 {
+                    model.retain(|pair| !pairs.contains(pair));
+                    let forgotten = vec![(Index::Ids, pairs.clone()), (Index::Mentions, pairs)];
+                    store.commit(Changes { forgotten, ..Changes::default() }).unwrap();
+                } else {
+                    model.extend(pairs.iter().copied().filter(|pair| terms.binary_search(&pair.0).is_ok()));
+                    store.commit(Changes { ids: pairs.clone(), mentions: pairs, ..Changes::default() }).unwrap();
+                }
                 for index in [Index::Ids, Index::Mentions] {
                     assert_eq!(store.snapshot().unwrap().look_up(index, &terms).unwrap(), Vec::from_iter(model.clone()));
                 }

@@ -43,9 +43,8 @@ impl Piece {
     /// It differs whenever the rows do.
     pub fn identity(&self) -> u64 {
         match self {
-            // The groups that changed since a file was written only become more, so their count tells which they are.
             Self::File(segment) => {
-                let changed: usize = segment.pages().map(|page| page.len()).sum();
+                let changed: Vec<u64> = segment.pages().flat_map(|page| page.numbers()).collect();
                 FixedState::default().hash_one((segment.file().map(|file| file.record), changed))
             }
             Self::Page(page) => page.serial.0,

@@ -17,6 +17,10 @@ const PLAIN_MEASURES: &[&str] = &["Orders", "Revenue", "MeanLead"];
 /// Between two rounds of reads while events arrive.
 const PAUSE: Duration = Duration::from_millis(250);
 
+fn names(names: &[&str]) -> Vec<String> {
+    names.iter().copied().map(String::from).collect()
+}
+
 /// Reads among the first `orders` orders, which are all complete.
 pub(super) struct Reads<'a> {
     pub(super) client: &'a Client,
@@ -45,13 +49,23 @@ impl Reads<'_> {
 
     /// City by month. No measures means all five of the view's.
     pub(super) fn pivot(&self, measures: &[&str]) -> Result<Pivoted> {
-        let names = |names: &[&str]| names.iter().copied().map(String::from).collect();
-        let request =
-            Pivot { dimensions: names(&["Place", "When.month"]), measures: names(measures), ..Pivot::default() };
+        self.pivot_by(["Place", "When.month"], measures)
+    }
+
+    fn pivot_by(&self, dimensions: [&str; 2], measures: &[&str]) -> Result<Pivoted> {
+        let request = Pivot { dimensions: names(&dimensions), measures: names(measures), ..Pivot::default() };
         let pivot = self.client.pivot(SALES, &request)?;
         let counted: u64 = pivot.rows.iter().map(|row| row[2].json().parse::<u64>()).sum::<Result<_, _>>()?;
         ensure!(counted == pivot.instances && counted >= self.orders, "a pivot counts {counted} orders");
         Ok(pivot)
+    }
+
+    /// Declared dimensions and measures, in a slice that is new for each run.
+    fn slice(&self, run: u64) -> Result<()> {
+        let scope =
+            Scope { slices: [("Place".into(), format!("City {run}").as_str().into())].into(), ..Scope::default() };
+        let request = Pivot { dimensions: names(&["When.month", "Size"]), scope, ..Pivot::default() };
+        Ok(self.client.pivot(SALES, &request).map(drop)?)
     }
 
     pub(super) fn at_rest(&self, figures: &mut Figures) -> Result<()> {
@@ -76,6 +90,10 @@ impl Reads<'_> {
         })?;
         figures.time_first_and_later("Pivot: city by month", || self.pivot(PLAIN_MEASURES).map(drop))?;
         figures.time_first_and_later("Pivot with a percentile", || self.pivot(&[]).map(drop))?;
+        figures.time("Pivot of a slice that was not asked before", |run| self.slice(run))?;
+        figures.time_first_and_later("Pivot by an item that is no dimension", || {
+            self.pivot_by(["Warehouse", "When.month"], PLAIN_MEASURES).map(drop)
+        })?;
         figures.time_first_and_later("Process map", || {
             let map = client.map(SALES, &MapQuery::default(), &Scope::default())?;
             ensure!(map.edges.iter().map(|edge| edge.count).eq([self.orders; 3]), "the map is wrong");

@@ -1,10 +1,12 @@
 //! Starts the real program, and checks what a user sees.
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
+mod analysis;
 mod commands;
 mod http;
 mod import;
 mod ledger;
 mod lifecycle;
+mod peers;
 mod running;
 mod samples;

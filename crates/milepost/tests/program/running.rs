@@ -116,6 +116,12 @@ impl Server {
         serde_json::from_str(&self.ok(&[args, &["--format", "json"]].concat())).unwrap()
     }
 
+    pub fn archive(&self, activity: &str) {
+        self.write("archive.toml", format!("activities.{activity}.online_window = '0 seconds'"));
+        self.ok(&["deploy", "archive.toml"]);
+        self.ok(&["maintain"]);
+    }
+
     /// The rows as CSV, one space between them.
     pub fn rows(&self, sql: &str) -> String {
         self.ok(&["sql", sql, "--format", "raw-csv"]).lines().skip(1).collect::<Vec<_>>().join(" ")

@@ -2,9 +2,13 @@
 
 use crate::running::{Server, assert_says};
 
-fn import(server: &Server, file: &str, activity: &str) -> String {
-    let path = std::path::absolute(std::env::var("MILEPOST_SAMPLES").unwrap()).unwrap().join("event-logs").join(file);
-    server.ok(&["import", path.to_str().unwrap(), "--activity", activity])
+pub fn sample(file: &str) -> String {
+    let folder = std::path::absolute(std::env::var("MILEPOST_SAMPLES").unwrap()).unwrap();
+    folder.join("event-logs").join(file).to_str().unwrap().into()
+}
+
+pub fn import(server: &Server, file: &str, activity: &str) -> String {
+    server.ok(&["import", &sample(file), "--activity", activity])
 }
 
 #[test]
@@ -16,6 +20,24 @@ fn road_traffic_fines_load_and_tell_a_story() {
     assert_eq!(server.json(&["find", "A100"])["hits"][0]["id"], "A100");
     let story = ["Create Fine", "Send Fine", "Insert Fine Notification", "Add penalty", "Send for Credit Collection"];
     assert_eq!(server.json(&["show", "Fine", "A100"])["milestones"], serde_json::json!(story));
+
+    // These are rows enough for several segments, and many archive files.
+    let pivot = ["pivot", "Fine", "--by", "Create Fine.year", "--measures", "count(),median(amount),distinct(article)"];
+    let pivot =
+        || server.ok(&[&pivot[..], &["--format", "raw-csv"]].concat()).lines().skip(1).collect::<Vec<_>>().join(" ");
+    let sql = r#"select to_char("Create Fine", '%Y'), count(*), median(amount::double), count(distinct article)
+        from Fine group by 1 order by 1"#;
+    assert_eq!(pivot(), server.rows(sql));
+    let answers = || {
+        (
+            pivot(),
+            server.json(&["map", "Fine"])["edges"].take(),
+            server.json(&["show", "Fine", "A100"])["events"].take(),
+        )
+    };
+    let before = answers();
+    server.archive("Fine");
+    assert_eq!((server.json(&["status"])["archived"].as_u64(), answers()), (Some(150_370), before));
 }
 
 #[test]

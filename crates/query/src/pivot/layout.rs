@@ -10,7 +10,7 @@ use datafusion::error::Result;
 use datafusion::execution::memory_pool::MemoryPool;
 use itertools::Itertools;
 
-use super::totals::{Formula, Spread};
+use super::totals::Formula;
 use crate::rollup::{Cells, Grouper, Op};
 use crate::view::Field;
 
@@ -21,8 +21,6 @@ pub(super) struct Layout<'a> {
     /// A column for each level, and then the totals.
     pub(super) cells: Cells,
     pub(super) ops: &'a [Op],
-    /// Each has a column for each level, then the values and their counts.
-    pub(super) spreads: Vec<Cells>,
     pub(super) formulas: &'a [Formula],
     pub(super) pool: &'a Arc<dyn MemoryPool>,
 }
@@ -75,11 +73,11 @@ impl Layout<'_> {
         let levels = self.levels.len();
         let kept: Vec<usize> = (0..levels).filter(|level| mask >> level & 1 == 0).collect();
         let constant = |rows: usize| -> ArrayRef { Arc::new(Int64Array::from_value(mask.into(), rows)) };
-        let keys = |cells: &Cells| match &kept[..] {
-            [] => vec![constant(cells[0].len())],
-            kept => kept.iter().map(|level| cells[*level].clone()).collect(),
+        let keys = match &kept[..] {
+            [] => vec![constant(self.cells[0].len())],
+            kept => kept.iter().map(|level| self.cells[*level].clone()).collect(),
         };
-        let cells = [keys(&self.cells), self.cells[levels..].into()].concat();
+        let cells = [keys, self.cells[levels..].into()].concat();
         let mut grouper = Grouper::new(&cells, self.ops, self.pool)?;
         // As in SQL, a grand total is there even if nothing is.
         if kept.is_empty() {
@@ -90,18 +88,13 @@ impl Layout<'_> {
         if rows > room {
             return plan_err!("a pivot has at most {MAX_ROWS} rows; take fewer levels or a slice, or use SQL");
         }
-        let mut spreads = Vec::new();
-        for spread in &self.spreads {
-            let cells = grouper.place(&keys(spread))?.to_vec();
-            spreads.push(Spread { cells, values: &spread[levels], counts: spread[levels + 1].as_primitive() });
-        }
         let grouped = grouper.finish()?;
         let (members, totals) = grouped.split_at(kept.len().max(1));
         let member = |level: usize| match kept.binary_search(&level) {
             Ok(index) => Ok(members[index].clone()),
             Err(_) => Ok(new_null_array(self.cells[level].data_type(), rows)),
         };
-        let measures = self.formulas.iter().map(|formula| formula.work_out(totals, &spreads));
+        let measures = self.formulas.iter().map(|formula| formula.work_out(totals));
         (0..levels).map(member).chain(measures).chain([Ok(constant(rows))]).collect()
     }
 }

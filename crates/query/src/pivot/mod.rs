@@ -1,17 +1,19 @@
 //! Pivots: measures by dimensions, from roll-ups.
 
+mod cube;
 mod layout;
 mod totals;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::{filter, not, sum};
 use arrow::datatypes::Int64Type;
-use datafusion::logical_expr::{Expr, lit};
+use datafusion::logical_expr::Expr;
 use itertools::Itertools;
 use milepost_api::{MeasureNote, Pivot, Pivoted, Table, TableFormat};
 use milepost_engine::{Error, Result};
 use milepost_model::correlation::Status;
 
+pub(crate) use self::cube::cubes;
 use self::layout::{Layout, subtotal_masks};
 use self::totals::{INSTANCES, Needs};
 use crate::export::{encode, json, table_of};
@@ -61,29 +63,38 @@ impl Plan {
         Ok(Self { levels, down, measures: lens.measures(&request.measures)?, scope: lens.scope(&request.scope)? })
     }
 
-    /// The totals of the instances that have begun, a roll-up for each spread, and the number of orphans.
+    /// The totals of the instances that have begun, and the number of orphans.
     async fn roll_up(
         &self,
         lens: &Lens<'_>,
         rollups: &Rollups,
         needs: &Needs,
-    ) -> datafusion::error::Result<(Cells, Vec<Cells>, u64)> {
-        let orphan = has_status(Status::Orphan);
-        let recipe = |filter: Expr, last_key: &Expr, totals: &[(Op, Expr)]| {
-            let keys = self.levels.iter().map(|level| &level.expr).chain([last_key]);
-            let inputs = keys.chain(totals.iter().map(|(_, value)| value)).cloned().collect();
-            Recipe { filter, inputs, reshape: None, ops: totals.iter().map(|(op, _)| *op).collect() }
+    ) -> datafusion::error::Result<(Cells, u64)> {
+        let recipe = recipe(self.scope.clone(), self.levels.iter().map(|level| &level.expr), needs.totals.iter());
+        // A cube can fail for what this pivot does not ask.
+        let mut cells = match cube::cells(lens, rollups, &recipe, needs.precision).await {
+            Ok(Some(cells)) => cells,
+            _ => rollups.cells(lens, &recipe).await?,
         };
-        let mut cells = rollups.cells(lens, recipe(self.scope.clone(), &orphan, &needs.totals)).await?;
-        let mut spreads = Vec::new();
-        for value in &needs.spreads {
-            let counted = self.scope.clone().and(!orphan.clone()).and(value.clone().is_not_null());
-            spreads.push(rollups.cells(lens, recipe(counted, value, &[(Op::Sum, lit(1i64))])).await?);
-        }
         let orphans = cells.remove(self.levels.len());
         let left_out = total(&filter(&cells[self.levels.len() + INSTANCES], orphans.as_boolean())?);
         let begun = not(orphans.as_boolean())?;
-        Ok((cells.iter().map(|column| filter(column, &begun)).try_collect()?, spreads, left_out))
+        Ok((cells.iter().map(|column| filter(column, &begun)).try_collect()?, left_out))
+    }
+}
+
+/// Its last key is whether the instances are orphans.
+fn recipe<'a>(
+    filter: Expr,
+    keys: impl Iterator<Item = &'a Expr>,
+    totals: impl Iterator<Item = &'a (Op, Expr)>,
+) -> Recipe {
+    let (ops, values): (Vec<_>, Vec<_>) = totals.cloned().unzip();
+    Recipe {
+        filter,
+        inputs: keys.cloned().chain([has_status(Status::Orphan)]).chain(values).collect(),
+        reshape: None,
+        ops,
     }
 }
 
@@ -98,10 +109,8 @@ async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<V
     let precision = Precision::for_instances(context.state.instance_count(lens.activity.no), exact);
     let mut needs = Needs::new(precision);
     let formulas: Vec<_> = plan.measures.iter().map(|measure| needs.formula(measure)).collect();
-    let omitted =
-        |measure: &Measure| measure.field.as_ref().filter(|it| it.unit().is_some()).map(|it| needs.omitted(it));
-    let omitted: Vec<_> = plan.measures.iter().map(omitted).collect();
-    let (cells, spreads, orphans) = plan.roll_up(lens, rollups, &needs).await.map_err(explain)?;
+    let omitted: Vec<_> = plan.measures.iter().map(|measure| needs.omitted_by(measure)).collect();
+    let (cells, orphans) = plan.roll_up(lens, rollups, &needs).await.map_err(explain)?;
 
     let overall = |position: usize| total(&cells[plan.levels.len() + position]);
     let note = |(measure, omitted): (&Measure, Option<usize>)| MeasureNote {
@@ -113,7 +122,7 @@ async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<V
     let (measures, instances) = (plan.measures.iter().zip(omitted).map(note).collect(), overall(INSTANCES));
     let ops: Vec<_> = needs.totals.iter().map(|(op, _)| *op).collect();
     let pool = &context.session.runtime_env().memory_pool;
-    let layout = Layout { levels: &plan.levels, cells, ops: &ops, spreads, formulas: &formulas, pool };
+    let layout = Layout { levels: &plan.levels, cells, ops: &ops, formulas: &formulas, pool };
     let across = plan.levels.len() - plan.down;
     let masks = if request.subtotals { subtotal_masks(plan.down, across) } else { vec![0] };
     let mut rows = layout.rows(&masks).map_err(explain)?;

@@ -1,4 +1,4 @@
-//! Groups rows by their keys, and keeps a sum, a least or a greatest value of each other column.
+//! Groups rows by their keys, and keeps a total of each other column.
 //!
 //! The result has the same shape as the input, so results are merged by grouping them again.
 
@@ -13,6 +13,8 @@ use datafusion::logical_expr::EmitTo;
 use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion::physical_plan::aggregates::order::GroupClustering;
 
+use super::spread::Spreads;
+
 /// Columns of equal length: at least one key, and then one for each [`Op`].
 pub(crate) type Cells = Vec<ArrayRef>;
 
@@ -22,6 +24,8 @@ pub(crate) enum Op {
     Sum,
     Min,
     Max,
+    /// Merges [spreads](super::Spread), and gives an empty one instead of null.
+    Spread,
 }
 
 pub(crate) struct Grouper {
@@ -32,9 +36,10 @@ pub(crate) struct Grouper {
     memory: MemoryReservation,
 }
 
-trait Total: Send {
+pub(super) trait Total: Send {
     fn add(&mut self, values: &ArrayRef, ids: &[usize], groups: usize) -> Result<()>;
-    fn finish(&self, groups: usize) -> ArrayRef;
+    fn bytes(&self) -> usize;
+    fn finish(self: Box<Self>, groups: usize) -> ArrayRef;
 }
 
 struct Running<T: ArrowPrimitiveType> {
@@ -43,14 +48,12 @@ struct Running<T: ArrowPrimitiveType> {
     by_group: Vec<Option<T::Native>>,
 }
 
-/// The most that one entry of `by_group` takes.
-const TOTAL_BYTES: usize = 32;
-
 fn running(op: Op, data_type: &DataType) -> Result<Box<dyn Total>> {
     fn of<T: ArrowPrimitiveType + Send>(op: Op, data_type: &DataType) -> Result<Box<dyn Total>> {
         Ok(Box::new(Running::<T> { op, data_type: data_type.clone(), by_group: Vec::new() }))
     }
     match data_type {
+        _ if op == Op::Spread => Ok(Box::<Spreads>::default()),
         DataType::Int64 => of::<Int64Type>(op, data_type),
         DataType::Float64 => of::<Float64Type>(op, data_type),
         DataType::Decimal128(..) => of::<Decimal128Type>(op, data_type),
@@ -74,7 +77,11 @@ impl<T: ArrowPrimitiveType + Send> Total for Running<T> {
         Ok(())
     }
 
-    fn finish(&self, groups: usize) -> ArrayRef {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.by_group)
+    }
+
+    fn finish(self: Box<Self>, groups: usize) -> ArrayRef {
         let totals = (0..groups).map(|id| self.by_group.get(id).copied().flatten());
         Arc::new(totals.collect::<PrimitiveArray<T>>().with_data_type(self.data_type.clone()))
     }
@@ -97,26 +104,25 @@ impl Grouper {
         self.groups.len()
     }
 
-    /// The group of each row. Groups are numbered in the order in which they first came.
-    pub(crate) fn place(&mut self, keys: &[ArrayRef]) -> Result<&[usize]> {
-        self.groups.intern(keys, &mut self.ids)?;
-        self.memory.try_resize(self.groups.size() + self.len() * self.totals.len() * TOTAL_BYTES)?;
-        Ok(&self.ids)
+    /// Makes sure that there are groups for these keys.
+    pub(crate) fn place(&mut self, keys: &[ArrayRef]) -> Result<()> {
+        self.groups.intern(keys, &mut self.ids)
     }
 
     pub(crate) fn add(&mut self, cells: &[ArrayRef]) -> Result<()> {
         let (keys, values) = cells.split_at(cells.len() - self.totals.len());
         self.place(keys)?;
-        self.totals
-            .iter_mut()
-            .zip(values)
-            .try_for_each(|(total, values)| total.add(values, &self.ids, self.groups.len()))
+        for (total, values) in self.totals.iter_mut().zip(values) {
+            total.add(values, &self.ids, self.groups.len())?;
+        }
+        self.memory.try_resize(self.groups.size() + self.totals.iter().map(|total| total.bytes()).sum::<usize>())
     }
 
     pub(crate) fn finish(mut self) -> Result<Cells> {
         let groups = self.len();
         let keys = self.groups.emit(EmitTo::All)?;
-        let mut cells: Cells = keys.into_iter().chain(self.totals.iter().map(|total| total.finish(groups))).collect();
+        let mut cells: Cells =
+            keys.into_iter().chain(self.totals.into_iter().map(|total| total.finish(groups))).collect();
         // These may be kept for long.
         cells.iter_mut().for_each(arrow::array::Array::shrink_to_fit);
         Ok(cells)

@@ -11,10 +11,11 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::Expr;
 use datafusion::physical_plan::PhysicalExpr;
 use milepost_engine::rows::{Column, Part};
+use milepost_model::definitions::ActivityNo;
 
 use super::{Cells, Op};
 use crate::compile::compile;
-use crate::view::unsettled_rows;
+use crate::view::{Lens, unsettled_rows};
 
 /// Turns the inputs of some rows into any number of cells.
 pub(crate) type Reshape = Arc<dyn Fn(&[ArrayRef]) -> Result<Cells> + Send + Sync>;
@@ -28,14 +29,15 @@ pub(crate) struct Recipe {
     pub(crate) ops: Vec<Op>,
 }
 
-/// Under one version of one activity's definition, equal keys give equal cells for the settled rows.
+/// Equal keys give equal cells for the settled rows.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Key {
+pub(crate) struct Key {
+    pub(crate) activity: ActivityNo,
     /// The filter, the inputs, and last any condition for the unsettled rows.
     exprs: Vec<Expr>,
-    pub(super) is_clocked: bool,
+    pub(crate) is_clocked: bool,
     reshape: Option<String>,
-    pub(super) ops: Vec<Op>,
+    ops: Vec<Op>,
     types: Vec<DataType>,
 }
 
@@ -47,18 +49,19 @@ pub(super) struct Compiled {
 }
 
 impl Recipe {
-    /// Also gives those of `columns` that it reads.
-    pub(super) fn key(&self, columns: &[Column]) -> (Key, Vec<Column>) {
-        let mut exprs: Vec<Expr> = [&self.filter].into_iter().chain(&self.inputs).cloned().collect();
+    /// Over the rows that `lens` shows. Also gives the columns that it reads.
+    pub(crate) fn key(&self, lens: &Lens<'_>) -> (Key, Vec<Column>) {
+        let mut exprs: Vec<Expr> =
+            [lens.among_rows(self.filter.clone())].into_iter().chain(self.inputs.clone()).collect();
         let unsettled = unsettled_rows(&exprs);
         let is_clocked = unsettled.is_some();
         exprs.extend(unsettled);
         let names: HashSet<&str> = exprs.iter().flat_map(Expr::column_refs).map(|column| column.name()).collect();
         let is_read = |column: &&Column| column.part == Part::Status || names.contains(&*column.part.stored_name());
-        let columns: Vec<Column> = columns.iter().filter(is_read).cloned().collect();
+        let columns: Vec<Column> = lens.table.columns.iter().filter(is_read).cloned().collect();
         let types = columns.iter().map(|column| column.data_type.clone()).collect();
         let reshape = self.reshape.as_ref().map(|(name, _)| name.clone());
-        (Key { exprs, is_clocked, reshape, ops: self.ops.clone(), types }, columns)
+        (Key { activity: lens.activity.no, exprs, is_clocked, reshape, ops: self.ops.clone(), types }, columns)
     }
 
     pub(super) fn compile(&self, key: &Key, columns: &[Column], session: &SessionState) -> Result<Compiled> {

@@ -25,7 +25,7 @@ pub(super) const TREE_BYTES: usize = 40 << 20;
 
 /// The rows that a node is for.
 pub(super) enum Span {
-    Piece(Piece),
+    Piece(u64, Piece),
     Segment(Arc<Segment>),
     Block(u64, Vec<Span>),
 }
@@ -43,8 +43,9 @@ pub(super) struct Node {
     pub(super) bytes: usize,
 }
 
-pub(super) struct Builder {
-    pub(super) recipe: Compiled,
+#[derive(Clone)]
+pub(crate) struct Builder {
+    pub(super) recipe: Arc<Compiled>,
     pub(super) columns: Vec<Column>,
     pub(super) ops: Vec<Op>,
     pub(super) pool: Arc<dyn MemoryPool>,
@@ -66,9 +67,8 @@ impl Span {
 
     fn identity(&self) -> u64 {
         match self {
-            Self::Piece(piece) => piece.identity(),
             Self::Segment(segment) => segment.identity(),
-            Self::Block(identity, _) => *identity,
+            Self::Piece(identity, _) | Self::Block(identity, _) => *identity,
         }
     }
 }
@@ -86,8 +86,13 @@ impl Node {
         self.identity == Some(span.identity())
     }
 
+    /// Whether it can ever be used again.
+    pub(super) fn lasts(&self) -> bool {
+        self.identity.is_some()
+    }
+
     /// With `depth` levels of descendants.
-    fn cut(&self, depth: usize) -> Arc<Self> {
+    pub(super) fn cut(&self, depth: usize) -> Arc<Self> {
         let children = self.children.iter().filter(|_| depth > 0).map(|(at, child)| (*at, child.cut(depth - 1)));
         Arc::new(Self::new(self.identity, self.cells.clone(), self.held.clone(), children.collect()))
     }
@@ -123,8 +128,8 @@ impl Builder {
         let work = async move {
             let identity = span.identity();
             let spans = match span {
-                Span::Piece(piece) => return self.leaf(&piece).map(Arc::new),
-                Span::Segment(segment) => segment.pieces().map(Span::Piece).collect(),
+                Span::Piece(_, piece) => return self.leaf(identity, &piece).map(Arc::new),
+                Span::Segment(segment) => segment.pieces().map(|piece| Span::Piece(piece.identity(), piece)).collect(),
                 Span::Block(_, spans) => spans,
             };
             self.join(identity, spans, old.map(|old| old.children.clone()).unwrap_or_default()).await.map(Arc::new)
@@ -160,7 +165,7 @@ impl Builder {
         Ok(Node::new(identity, grouper.finish()?, held, children))
     }
 
-    fn leaf(&self, piece: &Piece) -> Result<Node> {
+    fn leaf(&self, identity: u64, piece: &Piece) -> Result<Node> {
         let (mut grouper, mut held, mut lasts) = (self.grouper()?, Vec::new(), true);
         let mut add = |rows: RecordBatch| {
             let (settled, others) = if lasts { self.recipe.part(rows)? } else { (rows, None) };
@@ -170,6 +175,6 @@ impl Builder {
             no_longer_held.chain([settled]).try_for_each(|rows| grouper.add(&self.recipe.cells(&rows)?))
         };
         piece.each_batch(&self.columns, |rows| add(rows).map_err(explain)).map_err(external)?;
-        Ok(Node::new(lasts.then(|| piece.identity()), grouper.finish()?, held, Vec::new()))
+        Ok(Node::new(lasts.then_some(identity), grouper.finish()?, held, Vec::new()))
     }
 }

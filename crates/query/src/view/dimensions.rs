@@ -55,6 +55,10 @@ impl Lens<'_> {
         }
     }
 
+    pub(crate) fn all_levels(&self) -> Vec<Field> {
+        self.facet.dimensions.iter().flat_map(|(name, it)| self.declared_levels(name, it)).flatten().collect()
+    }
+
     /// Each leaf's condition, and the names that lead to it.
     fn collect_leaves<'s>(
         &self,
@@ -106,8 +110,10 @@ impl Lens<'_> {
             let positions: UInt32Array = times.iter().map(|time| time.map(|time| position(Time(time)))).collect();
             Ok(Arc::new(take(&StringViewArray::from_iter_values(members), &positions, None)?))
         });
-        let role = if level >= TimeLevel::Hour { Role::Clock } else { Role::Plain };
-        Field { role, ..Field::new(&format!("{dimension}.{}", level.name()), members, DataType::Utf8View) }
+        Field {
+            role: Role::Period(level),
+            ..Field::new(&format!("{dimension}.{}", level.name()), members, DataType::Utf8View)
+        }
     }
 
     /// What a pivot means by `name`: a dimension, one of its levels, a column, or a level of a milestone.

@@ -34,14 +34,15 @@ impl Lens<'_> {
         let micros = match &duration.calendar {
             None => kernel("elapsed".into(), DataType::Int64, ends, |ends| Ok(spans(ends, |from, to| to.0 - from.0))),
             Some(calendar) => {
-                let (name, calendar) = self.definitions.calendars.named("calendar", calendar)?;
+                let (_, calendar) = self.definitions.calendars.named("calendar", calendar)?;
                 let timetable = Timetable::new(calendar).map_err(|(_, error)| error)?;
                 unit.insert_str(0, "working ");
                 if duration.unit == Unit::Days {
                     unit_micros = timetable.day_micros();
                 }
                 let timetable = Mutex::new(timetable);
-                kernel(format!("worked_{name}"), DataType::Int64, ends, move |ends| {
+                let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{calendar:?}").as_bytes());
+                kernel(format!("worked_{fingerprint:x}"), DataType::Int64, ends, move |ends| {
                     let mut timetable = timetable.lock();
                     Ok(spans(ends, |from, to| timetable.between(from, to)))
                 })

@@ -12,6 +12,7 @@ use milepost_model::correlation::Status;
 use milepost_model::definitions::ItemNo;
 use milepost_model::names::quote;
 use milepost_model::time::{ClockChange, Time, TimeError};
+use milepost_model::time_level::TimeLevel;
 use milepost_model::value::{ItemType, Value, parse_decimal};
 
 use super::Fit;
@@ -38,8 +39,7 @@ pub(crate) enum Role {
     },
     /// Its members, in order.
     Listed(Vec<String>),
-    /// Its members are times with an offset, as text.
-    Clock,
+    Period(TimeLevel),
 }
 
 pub(crate) fn stored(part: Part) -> Expr {
@@ -124,7 +124,9 @@ impl Field {
         };
         match &self.role {
             Role::Listed(listed) => by(&|member| listed.iter().position(|it| it == member).map(|rank| rank as i64)),
-            Role::Clock => by(&|member| Time::parse(member, None).ok().map(|time| time.0)),
+            Role::Period(TimeLevel::Hour | TimeLevel::Minute) => {
+                by(&|member| Time::parse(member, None).ok().map(|time| time.0))
+            }
             _ => members.clone(),
         }
     }

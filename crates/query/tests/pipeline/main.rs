@@ -1,11 +1,16 @@
 //! The whole pipeline in one process: journal, fold, store, segments and queries.
 #![allow(clippy::unwrap_used, unreachable_pub)]
 
+mod archive;
 mod definitions;
 mod events;
 mod faults;
+mod map;
 mod naive;
+mod pivots;
 mod properties;
 mod reading;
 mod rig;
 mod scenarios;
+mod search;
+mod views;

@@ -1,22 +1,21 @@
-//! Holds the engine to the naive model under shuffling, resending, re-batching, restarts and deployments.
-//! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` run more cases, or other ones.
+//! Holds the engine to the naive model under shuffling, resending, re-batching, restarts, archiving and deployments.
 
 use std::collections::BTreeSet;
 
 use milepost_api::{Depth, FindQuery, InstanceQuery, Mode};
 use milepost_engine::Settings;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::naive::{self, Event, ITEMS, Rules};
-use crate::rig::{Rig, cramped, day};
+use crate::rig::{Rig, config, cramped, day, sorted};
 
 #[derive(Clone, Debug)]
 enum Step {
     /// Indexes into the events. The same one may come many times.
     Send(Vec<prop::sample::Index>, Mode),
     Restart,
+    Archive,
     Deploy(Rules),
 }
 
@@ -53,6 +52,7 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         10 => (prop::collection::vec(any::<prop::sample::Index>(), 1..10), mode).prop_map(|(events, mode)| Step::Send(events, mode)),
         1 => Just(Step::Restart),
+        2 => Just(Step::Archive),
         1 => rules().prop_map(Step::Deploy),
     ]
 }
@@ -77,10 +77,6 @@ fn check(rig: &Rig, sent: &[Event], rules: Rules) {
     let row = |it: &naive::Instance| {
         let data = it.data.clone().map(Option::unwrap_or_default).join(",");
         format!("{},{},{},{},{},{data}", it.id, day(it.first_day), day(it.last_day), it.status, it.events)
-    };
-    let sorted = |mut rows: Vec<String>| {
-        rows.sort();
-        rows
     };
     let rows = rig.rows("select _id, _first_at, _last_at, _status, _events, Ref, A, B from Order");
     assert_eq!(sorted(rows), sorted(expected.iter().map(row).collect()));
@@ -120,16 +116,6 @@ fn check(rig: &Rig, sent: &[Event], rules: Rules) {
     }
 }
 
-fn config(cases: u32) -> ProptestConfig {
-    let (usual, given) = (ProptestConfig::default(), |name| std::env::var_os(name).is_some());
-    ProptestConfig {
-        cases: if given("PROPTEST_CASES") { usual.cases } else { cases },
-        rng_seed: if given("PROPTEST_RNG_SEED") { usual.rng_seed } else { RngSeed::Fixed(4711) },
-        failure_persistence: None,
-        ..usual
-    }
-}
-
 proptest! {
     #![proptest_config(config(120))]
 
@@ -146,6 +132,7 @@ proptest! {
                     sent.extend(chosen.iter().map(|index| index.get(&events).clone()));
                 }
                 Step::Restart => rig = rig.restart(),
+                Step::Archive => rig.archive(),
                 Step::Deploy(next) => {
                     rules = next;
                     rig.deploy(&definitions(rules)).unwrap();

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use milepost_api::*;
 use milepost_engine::{Engine, Result, Settings};
-use milepost_query::{Limits, Queries};
+use milepost_query::{Chunks, Limits, Queries, Subject};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -37,6 +38,37 @@ pub struct Rig {
 /// Seals almost every group, folds requests in pieces, and writes a segment after almost every commit.
 pub fn cramped() -> Settings {
     Settings { changed_rows_bytes: 100, seal_bytes: 40, batch_record_bytes: 300, ..Settings::default() }
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` run more cases, or other ones.
+pub fn config(cases: u32) -> Config {
+    let (usual, given) = (Config::default(), |name| std::env::var_os(name).is_some());
+    Config {
+        cases: if given("PROPTEST_CASES") { usual.cases } else { cases },
+        rng_seed: if given("PROPTEST_RNG_SEED") { usual.rng_seed } else { RngSeed::Fixed(4711) },
+        failure_persistence: None,
+        max_shrink_time: 60_000,
+        ..usual
+    }
+}
+
+fn subject() -> Subject {
+    Subject { view: Some("V".into()), activity: Some("Order".into()) }
+}
+
+pub fn parsed<T: serde::de::DeserializeOwned>(json: &str) -> T {
+    serde_json::from_str(json).unwrap()
+}
+
+pub fn sorted<T: Ord>(mut list: Vec<T>) -> Vec<T> {
+    list.sort();
+    list
+}
+
+#[track_caller]
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, phrase: &str) {
+    let told = format!("{:?}", outcome.unwrap_err());
+    assert!(told.contains(phrase), "{phrase:?} is not in {told}");
 }
 
 pub fn eventually(what: &str, check: impl Fn() -> bool) {
@@ -112,14 +144,57 @@ impl Rig {
         assert_eq!(receipt.rejected, []);
     }
 
-    pub fn export(&self, sql: &str, format: TableFormat) -> Result<String> {
+    fn text(&self, query: impl Future<Output = Result<Chunks>>) -> Result<String> {
         self.run(async {
-            let (mut chunks, mut bytes) = (self.queries.sql(Sql { sql: sql.into(), format }).await?, Vec::new());
+            let (mut chunks, mut bytes) = (query.await?, Vec::new());
             while let Some(chunk) = chunks.next().await? {
                 bytes.extend(chunk);
             }
             Ok(String::from_utf8(bytes).unwrap())
         })
+    }
+
+    pub fn export(&self, sql: &str, format: TableFormat) -> Result<String> {
+        self.text(self.queries.sql(Sql { sql: sql.into(), format }))
+    }
+
+    /// This and the next two are about orders in the view `V`, and take and give the API's JSON.
+    pub fn pivot(&self, request: Value) -> Result<Value> {
+        self.text(self.queries.pivot(subject(), parsed(&request.to_string()))).map(|text| parsed(&text))
+    }
+
+    pub fn search(&self, request: Value) -> Result<Value> {
+        self.text(self.queries.search(subject(), parsed(&request.to_string()))).map(|text| parsed(&text))
+    }
+
+    pub fn map(&self, scope: Value) -> Value {
+        let map = self.run(self.queries.map(subject(), MapQuery::default(), parsed(&scope.to_string())));
+        serde_json::to_value(map.unwrap()).unwrap()
+    }
+
+    /// The first column of every page of a search.
+    pub fn pages(&self, mut request: Value) -> Vec<String> {
+        let mut found = Vec::new();
+        loop {
+            let page = self.search(request.clone()).unwrap();
+            found.extend(page["rows"].as_array().unwrap().iter().map(|row| row[0].as_str().unwrap().to_owned()));
+            request["after"] = page["next"].clone();
+            if page["next"].is_null() {
+                return found;
+            }
+        }
+    }
+
+    /// Gives how many instances were archived, and how many purged.
+    pub fn maintain(&self) -> (u64, u64) {
+        self.run(self.engine.maintain()).map(|done| (done.archived, done.purged)).unwrap()
+    }
+
+    /// Moves every finished order to the archive, and leaves later ones online.
+    pub fn archive(&self) {
+        self.deploy("activities.Order.online_window = '0 seconds'").unwrap();
+        self.maintain();
+        self.deploy("activities.Order.online_window = '6 months'").unwrap();
     }
 
     /// The rows as CSV lines.

@@ -24,7 +24,7 @@ type AppState = axum::extract::State<Arc<App>>;
 #[openapi(
     info(title = "Milepost", description = "Tracks business transactions across systems and IDs."),
     security(("token" = [])),
-    components(schemas(milepost_api::Problem))
+    components(schemas(milepost_api::Problem, milepost_api::Operator))
 )]
 struct Description;
 
