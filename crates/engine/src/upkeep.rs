@@ -94,6 +94,8 @@ impl Core {
             outcomes.push(self.scrub(&mut self.archiving.lock(), activity));
         }
         if done != Maintained::default() {
+            // Compacting waits for readers, and an erasure commits while it reads.
+            let _archiving = self.archiving.lock();
             outcomes.push(self.store.compact().map_err(Error::from));
         }
         let outcome: Result<()> = outcomes.into_iter().collect();

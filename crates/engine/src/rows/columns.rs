@@ -10,7 +10,7 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use milepost_model::definitions::{Activity, ItemNo, StoredData};
 use milepost_model::value::{ItemType, Value};
 
-use super::row::Row;
+use super::row::Decoded;
 use crate::{Error, Result};
 
 /// Averages get four places more than their column, which is too few for a column of whole numbers.
@@ -115,12 +115,13 @@ impl Column {
         Arc::new(Schema::new(columns.iter().map(field).collect::<Vec<_>>()))
     }
 
-    pub(super) fn build(&self, rows: &[(u64, Row<'_>)]) -> ArrayRef {
+    pub(super) fn build(&self, Decoded { rows, values }: &Decoded<'_>) -> ArrayRef {
         let each = || rows.iter().map(|(_, row)| row);
+        let text = |bytes| str::from_utf8(bytes).expect("rows are made from text");
         let times = |micros: Vec<i64>| Arc::new(TimestampMicrosecondArray::from(micros).with_data_type(time_type()));
         match self.part {
             Part::Group => Arc::new(UInt64Array::from_iter_values(rows.iter().map(|(number, _)| *number))),
-            Part::Id => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.id))),
+            Part::Id => Arc::new(StringViewArray::from_iter_values(each().map(|row| text(row.id)))),
             Part::Status => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.status.name()))),
             Part::FirstAt => times(each().map(|row| row.first_at.0).collect()),
             Part::LastAt => times(each().map(|row| row.last_at.0).collect()),
@@ -128,15 +129,12 @@ impl Column {
             Part::Archived => Arc::new(each().map(|row| Some(row.archived)).collect::<BooleanArray>()),
             Part::RunAt => times(each().map(|row| row.run_at.0).collect()),
             Part::InConflict => Arc::new(each().map(|row| Some(row.in_conflict)).collect::<BooleanArray>()),
-            Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| row.aliases))),
+            Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| text(row.aliases)))),
             Part::ChangedAt => times(each().map(|row| row.changed_at.0).collect()),
-            Part::Steps => Arc::new(each().map(|row| row.steps).collect::<BinaryViewArray>()),
-            Part::Item(item) => array_of(
-                &self.data_type,
-                each().map(|row| {
-                    row.values.binary_search_by_key(&item, |(no, _)| *no).ok().map(|index| &row.values[index].1)
-                }),
-            ),
+            Part::Steps => Arc::new(each().map(|row| row.has_steps.then_some(row.steps)).collect::<BinaryViewArray>()),
+            Part::Item(item) => {
+                array_of(&self.data_type, values[usize::from(item.0)].iter().flatten().map(Option::as_ref))
+            }
         }
     }
 }

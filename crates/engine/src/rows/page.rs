@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 
 use super::columns::{Column, Part, batch_of};
 use super::{Serial, row};
-use crate::Result;
 use crate::numbers::GROUPS_PER_PAGE;
+use crate::{Error, Result};
 
 /// What an entry costs beyond its bytes.
 const ENTRY_BYTES: usize = 48;
@@ -92,10 +92,8 @@ impl Page {
     }
 
     pub(super) fn build(&self, columns: &[Column]) -> Result<Vec<ArrayRef>> {
-        let mut rows = Vec::with_capacity(self.groups.len());
-        for (number, bytes) in &self.groups {
-            row::decode(bytes, |row| rows.push((*number, row)))?;
-        }
-        Ok(columns.iter().map(|column| column.build(&rows)).collect())
+        let items = columns.iter().filter_map(|it| if let Part::Item(item) = it.part { Some(item) } else { None });
+        let decoded = row::decode(&self.groups, items).map_err(Error::internal)?;
+        Ok(columns.iter().map(|column| column.build(&decoded)).collect())
     }
 }

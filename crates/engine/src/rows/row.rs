@@ -16,9 +16,14 @@ use crate::{Result, records};
 /// Stands between texts that are searched as one.
 pub(crate) const SEPARATOR: &str = "\u{1f}";
 
+/// Stands for the length of a value that is this long or longer.
+const LONG: u8 = u8::MAX;
+
+/// Most queries want few of its parts, so text stays unchecked and values stay packed until they are wanted.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Row<'a, V = Value<'a>> {
-    pub(super) id: &'a str,
+pub(super) struct Row<'a> {
+    #[serde(serialize_with = "whole")]
+    pub(super) id: &'a [u8],
     pub(super) status: Status,
     pub(super) first_at: Time,
     pub(super) last_at: Time,
@@ -27,15 +32,24 @@ pub(super) struct Row<'a, V = Value<'a>> {
     pub(super) changed_at: Time,
     pub(super) in_conflict: bool,
     pub(super) archived: bool,
-    pub(super) steps: Option<&'a [u8]>,
+    pub(super) has_steps: bool,
+    #[serde(serialize_with = "whole")]
+    pub(super) steps: &'a [u8],
     /// Its tokens, and the values that its `keys` items no longer hold.
-    pub(super) aliases: &'a str,
-    pub(super) values: Vec<(ItemNo, V)>,
+    #[serde(serialize_with = "whole")]
+    pub(super) aliases: &'a [u8],
+    /// They follow the row, each after its item and its length.
+    values: usize,
+}
+
+/// Serde would write one byte at a time.
+fn whole<S: serde::Serializer>(bytes: &[u8], serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
 }
 
 /// The rows of a group's instances, one after another.
 pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Activity, archived: bool) -> Arc<[u8]> {
-    let mut bytes = Vec::with_capacity(256);
+    let mut bytes = Vec::with_capacity(384);
     for instance in &correlation.instances {
         let values = instance.values(group, activity);
         let held = |item, text: &str| {
@@ -48,7 +62,7 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
         let (first_at, last_at) = instance.extent(group);
         let steps = group.spans.is_empty().then(|| pack_steps(&instance.steps(group, activity, &values)));
         let row = Row {
-            id: correlation.run(instance.root).id(group),
+            id: correlation.run(instance.root).id(group).as_bytes(),
             status: instance.status,
             first_at,
             last_at,
@@ -56,12 +70,19 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
             events: instance.event_count,
             changed_at: instance.history(group).map(|event| event.arrival).max().unwrap_or_default(),
             archived,
-            steps: steps.as_deref(),
+            has_steps: steps.is_some(),
+            steps: steps.as_deref().unwrap_or_default(),
             in_conflict: !instance.conflicts.is_empty(),
-            aliases: &aliases,
-            values,
+            aliases: aliases.as_bytes(),
+            values: values.len(),
         };
         bytes = records::encode_onto(bytes, &row);
+        for (item, value) in values {
+            let ([low, high], start) = (item.0.to_le_bytes(), bytes.len() + 3);
+            bytes.extend([low, high, LONG]);
+            bytes = records::encode_onto(bytes, value);
+            bytes[start - 1] = u8::try_from(bytes.len() - start).unwrap_or(LONG);
+        }
     }
     bytes.into()
 }
@@ -98,11 +119,45 @@ pub fn steps_in(mut bytes: &[u8]) -> impl Iterator<Item = (ItemNo, Time)> {
     })
 }
 
-pub(super) fn decode<'a>(mut bytes: &'a [u8], mut take: impl FnMut(Row<'a>)) -> Result<()> {
-    while !bytes.is_empty() {
-        let (row, rest) = postcard::take_from_bytes(bytes).map_err(crate::Error::internal)?;
-        take(row);
-        bytes = rest;
+/// Some rows, taken apart.
+pub(super) struct Decoded<'a> {
+    /// Each with its group number.
+    pub(super) rows: Vec<(u64, Row<'a>)>,
+    /// By item number. Only an item that was asked for has a list, with an entry for each row.
+    pub(super) values: Vec<Option<Vec<Option<Value<'a>>>>>,
+}
+
+pub(super) fn decode<'a>(
+    groups: &'a [(u64, Arc<[u8]>)],
+    items: impl Iterator<Item = ItemNo>,
+) -> postcard::Result<Decoded<'a>> {
+    let (mut rows, mut values) = (Vec::with_capacity(groups.len()), Vec::new());
+    for item in items.map(|item| usize::from(item.0)) {
+        values.resize(values.len().max(item + 1), None);
+        values[item] = Some(Vec::with_capacity(groups.len()));
     }
-    Ok(())
+    for (number, bytes) in groups {
+        let mut rest = &**bytes;
+        while !rest.is_empty() {
+            let row: Row<'_>;
+            (row, rest) = postcard::take_from_bytes(rest)?;
+            for _ in 0..row.values {
+                let (item, length, packed) = (u16::from_le_bytes([rest[0], rest[1]]), rest[2], &rest[3..]);
+                rest = match values.get_mut(usize::from(item)).and_then(Option::as_mut) {
+                    None if length < LONG => &packed[length.into()..],
+                    list => {
+                        let (value, after) = postcard::take_from_bytes(packed)?;
+                        if let Some(list) = list {
+                            list.resize(rows.len(), None);
+                            list.push(Some(value));
+                        }
+                        after
+                    }
+                };
+            }
+            rows.push((*number, row));
+        }
+    }
+    values.iter_mut().flatten().for_each(|list| list.resize(rows.len(), None));
+    Ok(Decoded { rows, values })
 }
