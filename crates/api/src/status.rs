@@ -83,6 +83,8 @@ pub struct Erased {
     pub events: u64,
     /// Rejected events that were sent under one of its IDs.
     pub rejects: u64,
+    /// Rejected events that name one of its IDs but may be another instance's. They stay.
+    pub other_rejects: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

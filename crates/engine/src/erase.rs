@@ -3,18 +3,22 @@
 //! One commit takes it out of every answer, and notes where files may still hold it. Those are then rewritten, by
 //! upkeep if the server is killed first.
 
-use itertools::Itertools;
+use jiff::tz::TimeZone;
 use milepost_api::{Erase, Erased, Maintained};
 use milepost_model::correlation::Group;
 use milepost_model::definitions::{Activity, ActivityNo};
 use milepost_model::names::quote;
+use milepost_model::time::Time;
 use milepost_store::{Changes, Index};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::archive::Archiver;
 use crate::fold::Batch;
 use crate::forget::Traces;
 use crate::numbers::{GROUPS_PER_SEGMENT, Term, activity_of, sorted_set};
-use crate::read::{Fetched, Reader, time_given};
+use crate::read::{Fetched, Reader, Story, time_given};
+use crate::records::Reject;
 use crate::rejects::rejects_from;
 use crate::{Core, Engine, Error, Result, State};
 
@@ -63,11 +67,12 @@ impl Core {
             )));
         }
         let ids: Vec<&str> = story.runs().map(|(id, _)| id).collect();
-        let rejects = rejects_under(&reader, activity, &ids)?;
+        let (rejects, other_rejects) = rejects_of(&reader, activity, &story, &ids)?;
         let erased = Erased {
             ids: ids.iter().copied().map(String::from).collect(),
             events: story.instance.event_count,
             rejects: rejects.len() as u64,
+            other_rejects,
         };
         if *dry_run {
             return Ok((activity.no, erased));
@@ -98,10 +103,7 @@ impl Core {
             self.tend_until_done(archiver, segment, self.clock.tick(), &mut Maintained::default())?;
             self.tend_segment(segment, true)?;
         }
-        // Appending nothing trims the journal.
-        self.append(Vec::new())?;
-        self.journal.compact()?;
-        self.store.compact()?;
+        self.compact()?;
         let _committing = self.committing.lock();
         let mut next = State::clone(&self.state());
         next.edit(activity).unscrubbed.clear();
@@ -109,17 +111,37 @@ impl Core {
     }
 }
 
-/// The rejects that were sent under one of `ids`, unless they name another activity.
-fn rejects_under(reader: &Reader<'_>, activity: &Activity, ids: &[&str]) -> Result<Vec<u64>> {
-    let keys: foldhash::HashSet<_> = ids.iter().map(|id| activity.id_key(id)).collect();
-    let is_ours = |text: &str| match serde_json::from_str::<serde_json::Value>(text) {
-        Ok(event) => {
-            let named = event["activity"].as_str().and_then(|name| reader.state.activity(name).ok());
-            let id = event["id"].as_str().map_or_else(|| event["id"].to_string(), String::from);
-            named.is_none_or(|named| named.no == activity.no) && keys.contains(&*activity.id_key(&id))
+/// A field of a rejected event. In what is not JSON, it is the first value after that key.
+fn field_of(text: &str, key: &str) -> Option<String> {
+    let value = match serde_json::from_str::<Value>(text) {
+        Ok(mut event) => event.get_mut(key)?.take(),
+        Err(_) => {
+            let rest = text.split_once(&format!("\"{key}\""))?.1.trim_start().strip_prefix(':')?;
+            Value::deserialize(&mut serde_json::Deserializer::from_str(rest)).ok()?
         }
-        // What is not JSON has no fields to go by.
-        Err(_) => text.split('"').any(|word| keys.contains(&*activity.id_key(word))),
     };
-    rejects_from(&*reader.stock.store, 0).filter_map_ok(|(id, reject)| is_ours(&reject.text).then_some(id)).collect()
+    Some(value.as_str().map_or_else(|| value.to_string(), String::from))
+}
+
+/// The rejects that would have joined the instance, whose IDs are `ids`, and how many others name one of those.
+fn rejects_of(reader: &Reader<'_>, activity: &Activity, story: &Story<'_>, ids: &[&str]) -> Result<(Vec<u64>, u64)> {
+    let keys: foldhash::HashSet<_> = ids.iter().map(|id| activity.id_key(id)).collect();
+    let is_key = |word: &str| keys.contains(&*activity.id_key(word));
+    let fetched = Fetched::by_ids(reader, ids.iter().copied(), false)?;
+    let (stories, mut own, mut others) = (fetched.open()?, Vec::new(), 0);
+    for reject in rejects_from(&*reader.stock.store, 0) {
+        let (number, Reject { text, .. }) = reject?;
+        let id = field_of(&text, "id").filter(|id| is_key(id));
+        // A reject's number is the time of its arrival, which dates an event that has no time.
+        let at = || field_of(&text, "at").and_then(|at| Time::parse(&at, Some(&TimeZone::UTC)).ok());
+        let joined = id.as_ref().and_then(|id| stories.locate(activity.no, id, at().or(Some(Time(number as i64)))));
+        if joined.is_some_and(|joined| joined.identity() == story.identity())
+            && field_of(&text, "activity").is_some_and(|name| activity.label.answers_to(&name))
+        {
+            own.push(number);
+        } else if id.is_some() || text.split('"').any(is_key) {
+            others += 1;
+        }
+    }
+    Ok((own, others))
 }

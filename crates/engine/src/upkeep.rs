@@ -96,12 +96,20 @@ impl Core {
         if done != Maintained::default() {
             // Compacting waits for readers, and an erasure commits while it reads.
             let _archiving = self.archiving.lock();
-            outcomes.push(self.store.compact().map_err(Error::from));
+            outcomes.push(self.compact());
         }
         let outcome: Result<()> = outcomes.into_iter().collect();
         let mut log = self.upkeep.lock();
         (log.last, log.running) = (Some((Clock::now(), done, outcome.clone())), false);
         outcome.map(|()| done)
+    }
+
+    /// Frees the space of what was deleted, and leaves no copy of it in a log.
+    pub(crate) fn compact(&self) -> Result<()> {
+        // Appending nothing trims the journal.
+        self.append(Vec::new())?;
+        self.journal.compact()?;
+        Ok(self.store.compact()?)
     }
 
     pub(crate) fn tend_until_done(

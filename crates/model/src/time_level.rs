@@ -44,6 +44,19 @@ impl TimeLevel {
         (tick, offset)
     }
 
+    /// The member that a user means. Any time within an hour or a minute names that.
+    pub fn read_member(self, given: &str, zone: &TimeZone) -> Result<String, String> {
+        let of = |time: Time| self.member(time, self.tick(time, zone).1);
+        let (given, example) = (given.trim().to_uppercase(), of(Time(1_799_053_200_000_000)));
+        let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0").replace('+', "-");
+        match Time::parse(&given, Some(zone)) {
+            // Offsets with seconds, which zones had long ago, do not survive their spelling.
+            Ok(time) if self >= Self::Hour && self.tick(time, zone).1.seconds() % 60 == 0 => Ok(of(time)),
+            _ if shape(&given) == shape(&example) => Ok(given),
+            _ => Err(format!("{} is no {}; write it like {example}", quote(&given), self.name())),
+        }
+    }
+
     /// Hours and minutes carry their offset, so an hour that a clock change repeats is two members.
     pub fn member(self, time: Time, offset: Offset) -> String {
         let local = time.local(offset);

@@ -21,8 +21,9 @@ pub(crate) fn compile(
     let named = exprs.into_iter().enumerate().map(|(position, expr)| expr.alias(position.to_string()));
     let plan = LogicalPlan::Projection(Projection::try_new(named.collect(), Arc::new(rows))?);
     let plan = session.analyzer().execute_and_check(plan, session.config_options(), |_, _| {})?;
-    let simplifier =
-        ExprSimplifier::new(SimplifyContext::builder().with_schema(schema.clone()).with_current_time().build());
+    let now = session.execution_props().query_execution_start_time;
+    let context = SimplifyContext::builder().with_schema(schema.clone()).with_query_execution_start_time(now);
+    let simplifier = ExprSimplifier::new(context.build());
     let ready = |expr: Expr| session.create_physical_expr(simplifier.simplify(expr.unalias())?, &schema);
     plan.expressions().into_iter().map(ready).collect()
 }

@@ -65,7 +65,7 @@ impl Keeper {
     async fn follow(&self, state: Arc<State>) {
         for rollup in self.rollups.asked_within(FOLLOWED_FOR).into_iter().take(FOLLOWED_ROLLUPS) {
             if state.instance_count(rollup.key().activity) > EXACT_INSTANCES {
-                _ = rollup.advance(&state, &self.pool).await;
+                _ = rollup.advance(&state, &self.pool, self.threads()).await;
             }
         }
         self.rollups.trim();
@@ -100,7 +100,11 @@ impl Keeper {
         subjects
     }
 
-    /// Gives the memory that it takes.
+    fn threads(&self) -> usize {
+        self.session.config().target_partitions()
+    }
+
+    /// Gives the memory that it takes. It leaves half of the threads to queries.
     async fn prepare_one(&self, lens: &Lens<'_>, recipe: &Recipe) -> usize {
         let (key, _) = recipe.key(lens);
         if key.is_clocked || self.given_up.lock().iter().any(|(other, _)| *other == key) {
@@ -109,7 +113,10 @@ impl Keeper {
         let is_small =
             |cells: Cells| cells.iter().map(|it| it.get_array_memory_size()).sum::<usize>() <= PREPARED_BYTES;
         if let Ok((rollup, _)) = self.rollups.open(lens, recipe)
-            && rollup.advance(&lens.context.state, &self.pool).await.is_ok_and(|cells| cells.is_some_and(is_small))
+            && rollup
+                .advance(&lens.context.state, &self.pool, self.threads().div_ceil(2))
+                .await
+                .is_ok_and(|cells| cells.is_some_and(is_small))
             && rollup.bytes() <= KEPT_BYTES / 2
         {
             return rollup.bytes();

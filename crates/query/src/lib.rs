@@ -26,6 +26,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arrow::temporal_conversions::timestamp_us_to_datetime;
+use datafusion::execution::SessionState;
 use futures::FutureExt;
 use milepost_engine::{Engine, Result, time_given};
 
@@ -76,6 +78,11 @@ impl Queries {
     {
         let (engine, state) = (self.engine.clone(), self.engine.sound_state().await?);
         let now = time_given("now", now)?.unwrap_or_else(|| engine.now());
-        self.runner.start(|session, output| query(Context { session, engine, state, now }, output)).await
+        let start = |mut session: SessionState, output| {
+            session.execution_props_mut().query_execution_start_time =
+                timestamp_us_to_datetime(now.0).map(|it| it.and_utc());
+            query(Context { session, engine, state, now }, output)
+        };
+        self.runner.start(start).await
     }
 }

@@ -51,12 +51,12 @@ pub(crate) fn whole(lens: &Lens<'_>, precision: Precision) -> Recipe {
         filter: lit(true),
         inputs: [Steps::inputs(), [Part::Status, Part::FirstAt].map(stored).into()].concat(),
         reshape: Some((name, Arc::new(move |inputs| cells_of(inputs, &steps, precision).map_err(external)))),
-        ops: vec![Op::Sum, Op::Sum, Op::Min, Op::Spread],
+        ops: vec![Op::Sum, Op::Sum, Op::Min, Op::Max, Op::Spread],
     }
 }
 
-/// The keys are the kind of cell and the steps. The totals are a count, then the sum and the least of an edge's waits or
-/// of the times at which paths reached their end, and last the spread of an edge's waits in seconds.
+/// The keys are the kind of cell and the steps. The totals are a count, then the sum, least and most of an edge's waits
+/// or of the times at which paths reached their end, and last the spread of an edge's waits in seconds.
 fn cells_of(inputs: &[ArrayRef], steps: &Steps, precision: Precision) -> Result<Cells> {
     let (statuses, first_at) = (inputs[3].as_string_view(), inputs[4].as_primitive::<TimestampMicrosecondType>());
     let (mut kinds, mut paths, mut times) = (Vec::new(), BinaryViewBuilder::new(), Vec::new());
@@ -85,6 +85,7 @@ fn cells_of(inputs: &[ArrayRef], steps: &Steps, precision: Precision) -> Result<
         Arc::new(paths.finish()),
         Arc::new(Int64Array::from_value(1, times.len())),
         Arc::new(Decimal128Array::from_iter_values(times.iter().map(|time| i128::from(*time)))),
+        Arc::new(Int64Array::from(times.clone())),
         Arc::new(Int64Array::from(times)),
         Spread::of_numbers(&waits, precision),
     ])
@@ -104,14 +105,15 @@ struct Tallies {
 impl Tallies {
     fn of(cells: &Cells) -> Self {
         let mut tallies = Self::default();
-        for (row, waits) in Spread::each(&cells[5]).enumerate() {
+        for (row, waits) in Spread::each(&cells[6]).enumerate() {
             let (items, _) = cells[1].as_binary_view().value(row).as_chunks();
             let path: Vec<_> = items.iter().map(|item| ItemNo(u16::from_le_bytes(*item))).collect();
-            let [count, least] = [2, 4].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
+            let [count, least, most] = [2, 4, 5].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
             let sum = cells[3].as_primitive::<Decimal128Type>().value(row);
             match cells[0].as_primitive::<UInt8Type>().value(row) {
                 EDGE => {
-                    let [median, p95] = [0.5, 0.95].map(|fraction| waits.percentile(fraction).unwrap_or_default());
+                    let extent = least as f64 / 1e6..=most as f64 / 1e6;
+                    let [median, p95] = [0.5, 0.95].map(|at| waits.percentile(at, extent.clone()).unwrap_or_default());
                     let mean = sum as f64 / count as f64 / 1e6;
                     tallies.edges.insert((path[0], path[1]), (count as u64, [mean, median, p95]));
                 }

@@ -81,7 +81,7 @@ fn with_operands(expr: &Expr, schema: &DFSchema, replace: impl Fn(&Expr, DataTyp
 fn divide_as_floats(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Divide, right }) = expr else { return None };
     let types = [left.get_type(schema).ok()?, right.get_type(schema).ok()?];
-    let has_decimal = types.iter().any(|operand| matches!(operand, DataType::Decimal128(..)));
+    let has_decimal = types.iter().any(DataType::is_decimal);
     let as_float = |operand: &Expr| cast(operand.clone(), DataType::Float64);
     (has_decimal && types.iter().all(DataType::is_numeric))
         .then(|| checked(Operator::Divide, as_float(left), as_float(right)))
@@ -124,20 +124,25 @@ fn trim_decimal_text(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     let text_type = expr.get_type(schema).ok().filter(DataType::is_string)?;
     let trim =
         |text: Expr, end: &str| cast(rtrim().call(vec![text, cast(lit(end), text_type.clone())]), text_type.clone());
-    matches!(conversion.expr.get_type(schema), Ok(DataType::Decimal128(_, 6..)))
+    matches!(conversion.expr.get_type(schema), Ok(DataType::Decimal128(_, 6..) | DataType::Decimal256(_, 6..)))
         .then(|| trim(trim(expr.clone(), "0"), "."))
 }
 
-/// A sum of integers would wrap around, so it is taken as a decimal, as in PostgreSQL.
+/// A sum of integers would wrap around, so it is taken as a decimal, as in PostgreSQL. A decimal with many places
+/// leaves too few digits for a sum, and gets twice the width.
 fn widen_sum(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     let mut widened = matches!(expr, Expr::AggregateFunction(_) | Expr::WindowFunction(_)).then(|| expr.clone())?;
     let summed = match &mut widened {
         Expr::AggregateFunction(call) if call.func.name() == "sum" => call.params.args.first_mut(),
         Expr::WindowFunction(call) if call.fun.name() == "sum" => call.params.args.first_mut(),
         _ => None,
+    }?;
+    let wider = match summed.get_type(schema).ok()? {
+        DataType::Int64 => DataType::Decimal128(20, 0),
+        DataType::Decimal128(38, places @ 10..) => DataType::Decimal256(50, places),
+        _ => return None,
     };
-    let summed = summed.filter(|summed| is_integer(summed, schema))?;
-    *summed = cast(std::mem::take(summed), DataType::Decimal128(20, 0));
+    *summed = cast(std::mem::take(summed), wider);
     Some(widened)
 }
 

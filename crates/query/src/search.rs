@@ -72,9 +72,10 @@ impl Plan {
             [] => lens.columns().into(),
             names => names.iter().map(|name| lens.column_or_level(name)).collect::<Fit<_>>()?,
         };
-        let key = |key: &str| match key.strip_prefix('-').filter(|_| lens.field(key).is_err()) {
-            Some(name) => Ok((lens.column_or_level(name)?, false)),
-            None => Ok((lens.column_or_level(key)?, true)),
+        let order_of = |name| lens.column_or_level(name).map(|field| field.ranking().unwrap_or(field));
+        let key = |key| match str::strip_prefix(key, '-').filter(|_| lens.field(key).is_err()) {
+            Some(name) => Ok((order_of(name)?, false)),
+            None => Ok((order_of(key)?, true)),
         };
         let asked = request.sort.iter().map(String::as_str).chain(request.sort.is_empty().then_some("-_first_at"));
         let mut keys = asked.chain(["_id"]).map(key).collect::<Fit<Vec<_>>>()?;

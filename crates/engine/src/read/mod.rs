@@ -42,8 +42,9 @@ impl Core {
 
 /// Reads the optional time of a request's field.
 pub fn time_given(field: &str, text: Option<&str>) -> Result<Option<Time>> {
-    let parse =
-        |text| Time::parse(text, None).map_err(|error| Error::Invalid(format!("{field}: {} {error}", quote(text))));
+    let wrong =
+        |text| format!("{field}: {} is no time with an offset; write it like 2027-01-04T09:00:00Z", quote(text));
+    let parse = |text| Time::parse(text, None).map_err(|_| Error::Invalid(wrong(text)));
     text.map(parse).transpose()
 }
 

@@ -30,6 +30,12 @@ pub(crate) fn run(Args { activity, id, at, dry_run }: Args, client: &Client, out
             counted(erased.rejects, "reject"),
             erased.ids.iter().take(20).join(", "),
             if erased.ids.len() > 20 { ", …" } else { "" }
-        ))
+        ));
+        if erased.other_rejects > 0 {
+            page.line(format!(
+                "Kept: {} with one of these IDs that may belong elsewhere; see `milepost rejects --containing ID`.",
+                counted(erased.other_rejects, "reject")
+            ));
+        }
     })
 }

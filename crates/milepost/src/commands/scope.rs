@@ -1,9 +1,9 @@
 //! The options that `pivot`, `search` and `map` share.
 
 use anyhow::{Context, Result};
-use itertools::Itertools;
 use milepost_client::Subject;
 use milepost_client::api::{Filter, Members, Scalar, Scope};
+use milepost_model::names::same_name;
 
 #[derive(clap::Args)]
 #[group(id = "scope")]
@@ -44,20 +44,24 @@ impl Args {
 }
 
 pub(super) fn members(given: &[String]) -> Members {
-    let member = |text: &String| match text.split_once('=') {
-        Some((level, member)) => (level.trim().to_lowercase(), Scalar::from(member)),
-        None => (text.trim().to_lowercase(), Scalar::from(())),
-    };
-    let by_level = given.iter().map(member).into_group_map();
-    by_level.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(level, members)| (level, members.into())).collect()
+    let mut members: Vec<(&str, Vec<Scalar>)> = Vec::new();
+    for text in given {
+        let (level, member) = text.split_once('=').map_or((&**text, ().into()), |(level, it)| (level, it.into()));
+        match members.iter_mut().find(|(other, _)| same_name(other, level.trim())) {
+            Some((_, list)) => list.push(member),
+            None => members.push((level.trim(), vec![member])),
+        }
+    }
+    members.into_iter().map(|(level, list)| (level.into(), list.into())).collect()
 }
 
-/// Splits lists at the commas that are not inside double quotes.
+/// Splits lists at the commas that are not inside double quotes or brackets.
 pub(super) fn names(lists: &[String]) -> Vec<String> {
-    let mut quoted = false;
+    let (mut quoted, mut depth) = (false, 0);
     let mut is_separator = |c: char| {
         quoted ^= c == '"';
-        c == ',' && !quoted
+        depth += i32::from(c == '(' && !quoted) - i32::from(c == ')' && !quoted);
+        c == ',' && !quoted && depth <= 0
     };
     let mut names = Vec::new();
     for list in lists {

@@ -32,7 +32,12 @@ pub(super) enum Formula {
         unit: f64,
     },
     Distinct(usize),
-    Percentile(usize, f64),
+    Percentile {
+        spread: usize,
+        fraction: f64,
+        least: usize,
+        most: usize,
+    },
 }
 
 impl Needs {
@@ -96,11 +101,12 @@ impl Needs {
                 Formula::Distinct(self.total(Op::Spread, spreads))
             }
             Function::Percentile(fraction) => {
-                let (precision, numbers) = (self.precision, vec![cast(value, DataType::Float64)]);
-                let spreads = kernel(format!("{precision:?}"), Spread::data_type(), numbers, move |numbers| {
+                let (precision, numbers) = (self.precision, cast(value, DataType::Float64));
+                let [least, most] = [Op::Min, Op::Max].map(|op| self.total(op, numbers.clone()));
+                let spreads = kernel(format!("{precision:?}"), Spread::data_type(), vec![numbers], move |numbers| {
                     Ok(Spread::of_numbers(&numbers[0], precision))
                 });
-                Formula::Percentile(self.total(Op::Spread, spreads), fraction)
+                Formula::Percentile { spread: self.total(Op::Spread, spreads), fraction, least, most }
             }
         }
     }
@@ -124,8 +130,12 @@ impl Formula {
             Self::Distinct(total) => {
                 Arc::new(Int64Array::from_iter_values(Spread::each(&totals[total]).map(Spread::distinct)))
             }
-            Self::Percentile(total, fraction) => {
-                Arc::new(Spread::each(&totals[total]).map(|it| it.percentile(fraction)).collect::<Float64Array>())
+            Self::Percentile { spread, fraction, least, most } => {
+                let [least, most] = [least, most].map(|total| totals[total].as_primitive::<Float64Type>().values());
+                let cells = Spread::each(&totals[spread]).zip(least.iter().zip(most));
+                Arc::new(
+                    cells.map(|(it, (least, most))| it.percentile(fraction, *least..=*most)).collect::<Float64Array>(),
+                )
             }
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, ArrowNativeTypeOp, ArrowPrimitiveType, AsArray, PrimitiveArray};
 use arrow::datatypes::{DataType, Decimal128Type, Field, Float64Type, Int64Type, Schema, TimestampMicrosecondType};
-use datafusion::common::internal_err;
+use datafusion::common::{exec_err, internal_err};
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation};
 use datafusion::logical_expr::EmitTo;
@@ -14,6 +14,8 @@ use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group
 use datafusion::physical_plan::aggregates::order::GroupClustering;
 
 use super::spread::Spreads;
+
+const TOO_LARGE: &str = "a sum needs over 38 digits, with its decimal places; narrow the scope, or use a float item";
 
 /// Columns of equal length: at least one key, and then one for each [`Op`].
 pub(crate) type Cells = Vec<ArrayRef>;
@@ -68,7 +70,7 @@ impl<T: ArrowPrimitiveType + Send> Total for Running<T> {
         for (value, id) in values.as_primitive::<T>().iter().zip(ids) {
             let (Some(value), total) = (value, &mut self.by_group[*id]) else { continue };
             *total = Some(match (*total, self.op) {
-                (Some(total), Op::Sum) => total.add_checked(value)?,
+                (Some(total), Op::Sum) => total.add_checked(value).or_else(|_| exec_err!("{TOO_LARGE}"))?,
                 (Some(total), Op::Min) if total.is_lt(value) => total,
                 (Some(total), Op::Max) if total.is_gt(value) => total,
                 _ => value,

@@ -62,14 +62,19 @@ impl Rollup {
     }
 
     /// Does the work that a query of `state` would need, and gives the cells of the settled rows.
-    pub(crate) async fn advance(&self, state: &State, pool: &Arc<dyn MemoryPool>) -> Result<Option<Cells>> {
+    pub(crate) async fn advance(
+        &self,
+        state: &State,
+        pool: &Arc<dyn MemoryPool>,
+        threads: usize,
+    ) -> Result<Option<Cells>> {
         let table = state.table(self.key.activity);
         let is_there =
             |own: &Column| table.columns.iter().any(|it| it.part == own.part && it.data_type == own.data_type);
         if !self.builder.columns.iter().all(is_there) || self.roots.lock().first().is_some_and(|root| !root.lasts()) {
             return Ok(None);
         }
-        let root = self.root(&Builder { pool: pool.clone(), ..self.builder.clone() }, &table.segments).await;
+        let root = self.root(&Builder { pool: pool.clone(), threads, ..self.builder.clone() }, &table.segments).await;
         root.map(|root| Some(root.cells.clone())).inspect_err(|_| *self.asked_at.lock() = None)
     }
 

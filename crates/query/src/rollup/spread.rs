@@ -3,9 +3,10 @@
 //! A spread is a sorted list of numbers that hold a key in their high bits and its count in the low ones. So merging
 //! spreads is merging sorted runs, which is several times quicker than grouping by the value.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, LargeListArray};
+use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, LargeListArray, LargeListViewArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Decimal128Type, Field, FieldRef, Float64Type};
 use arrow::row::{RowConverter, SortField};
@@ -62,11 +63,13 @@ pub(crate) struct Spread<'a>(&'a [i128]);
 
 impl<'a> Spread<'a> {
     pub(crate) fn data_type() -> DataType {
-        DataType::LargeList(entry_field())
+        DataType::LargeListView(entry_field())
     }
 
+    /// Filtering a view of lists copies no entries.
     fn column(entries: Vec<i128>, offsets: OffsetBuffer<i64>, nulls: Option<NullBuffer>) -> ArrayRef {
-        Arc::new(LargeListArray::new(entry_field(), offsets, Arc::new(Decimal128Array::from(entries)), nulls))
+        let lists = LargeListArray::new(entry_field(), offsets, Arc::new(Decimal128Array::from(entries)), nulls);
+        Arc::new(LargeListViewArray::from(lists))
     }
 
     fn of_keys(keys: impl Iterator<Item = i128>, values: &dyn Array) -> ArrayRef {
@@ -89,10 +92,10 @@ impl<'a> Spread<'a> {
     }
 
     pub(crate) fn each(column: &'a ArrayRef) -> impl Iterator<Item = Self> {
-        let lists = column.as_list::<i64>();
+        let lists = column.as_list_view::<i64>();
         let entries = lists.values().as_primitive::<Decimal128Type>().values();
-        lists.value_offsets().windows(2).enumerate().map(|(row, ends)| {
-            Self(if lists.is_valid(row) { &entries[ends[0] as usize..ends[1] as usize] } else { &[] })
+        lists.value_offsets().iter().zip(lists.value_sizes()).enumerate().map(|(row, (start, length))| {
+            Self(if lists.is_valid(row) { &entries[*start as usize..][..*length as usize] } else { &[] })
         })
     }
 
@@ -100,8 +103,8 @@ impl<'a> Spread<'a> {
         self.0.len() as i64
     }
 
-    /// Interpolates as SQL's `percentile_cont` does.
-    pub(crate) fn percentile(self, fraction: f64) -> Option<f64> {
+    /// Interpolates as SQL's `percentile_cont` does. `extent` is that of the numbers before any rounding.
+    pub(crate) fn percentile(self, fraction: f64, extent: RangeInclusive<f64>) -> Option<f64> {
         let rank = fraction * (self.0.iter().copied().map(count).sum::<i128>() - 1) as f64;
         let at = |rank: f64| {
             let (mut passed, rank) = (0, rank as i128);
@@ -109,7 +112,8 @@ impl<'a> Spread<'a> {
                 passed += count(**entry);
                 passed > rank
             });
-            entry.map(|entry| f64::from_bits(flip((entry >> COUNT_BITS) as i64) as u64))
+            let kept = f64::from_bits(flip((entry? >> COUNT_BITS) as i64) as u64);
+            Some(kept.max(*extent.start()).min(*extent.end()))
         };
         let (below, above) = (at(rank.floor())?, at(rank.ceil())?);
         Some(below + (above - below) * rank.fract())
@@ -182,7 +186,10 @@ mod tests {
         spreads.add(&Spread::of_numbers(&numbers, Precision::Exact), &[0; 30_010], 1).unwrap();
         let column = spreads.finish(1);
         let spread = Spread::each(&column).next().unwrap();
-        assert_eq!([0.0, 0.25, 1.0].map(|it| spread.percentile(it).unwrap()), [-1500.0, -750.0, 1500.0]);
+        assert_eq!(
+            [0.0, 0.25, 1.0].map(|it| spread.percentile(it, -1500.0..=1499.5).unwrap()),
+            [-1500.0, -750.0, 1499.5]
+        );
         assert_eq!(spread.distinct(), 3001);
     }
 }

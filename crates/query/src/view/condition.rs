@@ -39,6 +39,9 @@ impl Lens<'_> {
         };
         visit_expressions(&parsed, look).break_value().map_or(Ok(()), Err)?;
         match self.plan_condition(parsed, &fields) {
+            Ok((condition, _)) if condition.is_volatile() => {
+                Err(format!("it gives another result each time; {REMEDY}"))
+            }
             Ok((condition, DataType::Boolean)) => Ok(condition),
             Ok(_) => Err(format!("it is neither true nor false; {REMEDY}")),
             Err(error) => Err(format!("{}; {REMEDY}", explain(error))),

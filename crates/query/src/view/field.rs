@@ -16,7 +16,7 @@ use milepost_model::time_level::TimeLevel;
 use milepost_model::value::{ItemType, Value, parse_decimal};
 
 use super::Fit;
-use super::kernel::instant;
+use super::kernel::{instant, kernel};
 
 #[derive(Clone)]
 pub(crate) struct Field {
@@ -117,7 +117,19 @@ impl Field {
         scalar().map(lit).map_err(|error| format!("{}: {} {error}", self.name, quote(given)))
     }
 
-    /// What to sort its members by.
+    /// What to sort and compare it by, if that is not its value.
+    pub(crate) fn ranking(&self) -> Option<Self> {
+        let name = match &self.role {
+            Role::Listed(members) => format!("rank among {members:?}"),
+            Role::Period(TimeLevel::Hour | TimeLevel::Minute) => "rank in time".into(),
+            _ => return None,
+        };
+        let field = self.clone();
+        let ranks = kernel(name, DataType::Int64, vec![self.expr.clone()], move |members| Ok(field.ranks(&members[0])));
+        Some(Self::new(&self.name, ranks, DataType::Int64))
+    }
+
+    /// The same for some members.
     pub(crate) fn ranks(&self, members: &ArrayRef) -> ArrayRef {
         let by = |rank: &dyn Fn(&str) -> Option<i64>| -> ArrayRef {
             Arc::new(members.as_string_view().iter().map(|member| rank(member?)).collect::<Int64Array>())
@@ -125,7 +137,8 @@ impl Field {
         match &self.role {
             Role::Listed(listed) => by(&|member| listed.iter().position(|it| it == member).map(|rank| rank as i64)),
             Role::Period(TimeLevel::Hour | TimeLevel::Minute) => {
-                by(&|member| Time::parse(member, None).ok().map(|time| time.0))
+                // A zone can take the first hours of the year 1 out of the range of times.
+                by(&|member| Some(Time::parse(member, None).map_or(i64::MIN, |time| time.0)))
             }
             _ => members.clone(),
         }

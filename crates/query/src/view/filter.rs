@@ -87,6 +87,10 @@ impl Lens<'_> {
                 let hint = milepost_model::names::suggest(given, members.iter().map(String::as_str).unique());
                 Err(format!("{} has no member {}; {hint}", field.name, quote(given)))
             }
+            Role::Period(level) => level
+                .read_member(given, &self.zone)
+                .map(|it| text(&it))
+                .map_err(|error| format!("{}: {error}", field.name)),
             _ => field.literal(given, &self.zone),
         }
     }
@@ -141,13 +145,17 @@ impl Lens<'_> {
             Ok(Expr::Like(Like::new(negated, own.into(), pattern.into(), None, true)))
         };
         let edge = || Ok::<_, String>(self.edge(&field.milestone()?.expr, Period::parse(&value)?.micros));
+        let compare = |how: fn(Expr, Expr) -> Expr| {
+            let rank = |expr: Expr| Field { expr: expr.clone(), ..field.clone() }.ranking().map_or(expr, |it| it.expr);
+            Ok(how(rank(own.clone()), rank(self.value(field, &value)?)))
+        };
         match op {
             Operator::Equal => Ok(own.eq(self.value(field, &value)?)),
             Operator::NotEqual => Ok(own.not_eq(self.value(field, &value)?)),
-            Operator::Less => Ok(own.lt(self.value(field, &value)?)),
-            Operator::AtMost => Ok(own.lt_eq(self.value(field, &value)?)),
-            Operator::Greater => Ok(own.gt(self.value(field, &value)?)),
-            Operator::AtLeast => Ok(own.gt_eq(self.value(field, &value)?)),
+            Operator::Less => compare(Expr::lt),
+            Operator::AtMost => compare(Expr::lt_eq),
+            Operator::Greater => compare(Expr::gt),
+            Operator::AtLeast => compare(Expr::gt_eq),
             Operator::Contains | Operator::NotContains => like(op == Operator::NotContains, "%", "%"),
             Operator::StartsWith => like(false, "", "%"),
             Operator::EndsWith => like(false, "%", ""),

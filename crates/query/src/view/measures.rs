@@ -61,6 +61,9 @@ impl Measure {
         if function == Function::Count && matches!(argument, "" | "*") {
             return Ok(Self { name: name.into(), function, field: None });
         }
+        if argument.contains(')') && !argument.starts_with('"') && field(argument).is_err() {
+            return Err(format!("{} is more than one function of one column; use SQL for that", quote(formula)));
+        }
         let unquoted = argument.strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
         let field = field(&unquoted.map_or(argument.into(), |inner| inner.replace("\"\"", "\"")))?;
         match function {

@@ -156,7 +156,7 @@ impl<'a> Lens<'a> {
             note(format!("measures.{name}"), Measure::parse(name, formula, |name| lens.source(name)).map(drop));
         }
         lens.shown.extend(columns);
-        let rows = facet.rows.as_ref().map_or(Ok(lit(true)), |sql| lens.condition(sql, |name| lens.source(name)));
+        let rows = facet.rows.as_ref().map_or(Ok(lit(true)), |sql| lens.condition(sql, |name| lens.sole_source(name)));
         note("rows".into(), rows.map(|rows| lens.rows = rows));
         (lens, misfits)
     }
@@ -227,6 +227,16 @@ impl<'a> Lens<'a> {
     /// Anything that the view's definition may use.
     fn source(&self, name: &str) -> Fit<&Field> {
         self.find(&self.shown, name).map_or_else(|| self.item(name), Ok)
+    }
+
+    /// The same, unless one of the view's own names hides an item. A new name must not change which rows are shown.
+    fn sole_source(&self, name: &str) -> Fit<&Field> {
+        match (self.source(name)?, self.item(name)) {
+            (own, Ok(item)) if own.expr != item.expr => {
+                Err(format!("{} is both an item and one of the view's own columns; rename the view's", quote(name)))
+            }
+            (source, _) => Ok(source),
+        }
     }
 
     /// A plan for its rows that meet `condition`, with their stored columns. It keeps the files that it will read.

@@ -46,7 +46,7 @@ fn archiving_changes_no_answer_and_a_late_event_joins() {
                 "milestone": "Received", "data": {"Ref": "old", "City": "", "Quantity": i64::MIN, "Amount": "1.50", "Rate": 0.1},
                 "related": [{"activity": "Invoice", "id": "i"}], "references": [{"type": "url", "name": "ü", "value": "v"}]}),
             json!({"id": "t\"1", "at": day(1), "end": true, "data": {"Ref": "new", "Amount": "0.000000001"}}),
-            json!({"id": "open", "at": day(0), "begin": true}),
+            json!({"id": "open", "at": day(0), "begin": true, "data": {"City": "x".repeat(300), "Rate": 1}}),
             json!({"activity": "Invoice", "id": "i", "at": day(0), "begin": true}),
         ]);
         rig.deploy("activities.Order.items.Quantity = 'text'").unwrap();
@@ -57,6 +57,7 @@ fn archiving_changes_no_answer_and_a_late_event_joins() {
             (story, related, rows, rig.find("old", Depth::Keys), rig.find("ne", Depth::All))
         };
         let before = answers(&rig);
+        assert_eq!(rig.rows("select sum(Rate) from Order"), ["1.1"]);
         assert_eq!(rig.maintain(), (0, 0));
         rig.archive();
         let rig = rig.restart();
@@ -90,6 +91,7 @@ fn upkeep_runs_by_itself_and_purges_only_what_is_finished() {
     rig.deploy("activities.Order.keep = '1 second'").unwrap();
     eventually("it is purged", || rig.engine.status().counts.completed == 0);
     assert_eq!(rig.maintain(), (0, 0));
+    eventually("no file holds it", || holders(&rig, "ref-a").is_empty());
     let rig = rig.restart();
     assert_eq!(rig.rows("select _id from Order order by 1"), ["open", "orphan"]);
     assert_eq!((rig.find("ref-a", Depth::All).len(), rig.engine.status().counts.events), (0, 2));
@@ -122,11 +124,16 @@ fn an_erased_instance_is_in_no_answer_and_no_file() {
 }
 
 #[test]
-fn erasing_a_reused_id_needs_its_run() {
+fn erasing_a_reused_id_needs_its_run_and_spares_the_rejects_of_others() {
     let rig = Rig::new();
     rig.send([finished("a"), json!({"id": "a", "at": day(90), "begin": true})]);
+    for (activity, days) in [("Order", 1), ("Order", 91), ("Invoice", 1), ("Later", 1)] {
+        let broken = format!(r#"{{"activity": "{activity}", "id" : "a", "at": "{}",}}"#, day(days));
+        rig.send_text(&broken, Mode::Direct).unwrap();
+    }
     assert_refused(erase(&rig, "a", None), "say which run");
-    erase(&rig, "a", Some(day(0))).unwrap();
+    let erased = erase(&rig, "a", Some(day(0))).unwrap();
+    assert_eq!((erased.rejects, erased.other_rejects, rig.engine.status().rejected), (1, 3, 3));
     assert_eq!(rig.rows("select _status from Order"), ["active"]);
     assert_eq!((rig.order("a").standing.event_count, rig.find("ref-a", Depth::Keys).len()), (1, 0));
 }

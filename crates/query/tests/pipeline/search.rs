@@ -6,8 +6,13 @@ use serde_json::{Value, json};
 
 use crate::rig::{ORDERS, Rig, assert_refused, config, cramped, day, sorted};
 
+const SIZE: &str = "{ number = 'Quantity', ranges = [{ name = 'Small', to = 2 }, { name = 'Large', from = 2 }] }";
+
 fn rig(settings: Settings) -> Rig {
-    Rig::with(&format!("{ORDERS}[views.V]\nzone = 'Europe/Berlin'\nactivities.Order = {{}}"), settings)
+    Rig::with(
+        &format!("{ORDERS}[views.V]\nzone = 'Europe/Berlin'\nactivities.Order.dimensions.Size = {SIZE}"),
+        settings,
+    )
 }
 
 fn clause(field: &str, op: &str, value: impl Into<Value>) -> Value {
@@ -34,6 +39,11 @@ fn every_operator_and_any_nesting() {
         (clause("Received", "in-last", "30 minutes"), "b"),
         (clause("Received", "before-last", "30 minutes"), "a"),
         (clause("Received.day", "=", "2027-01-04"), "ab"),
+        (clause("Received.hour", "=", "2027-01-04T11:45Z"), "b"),
+        (clause("Received.hour", "<", "2027-01-04 12:00"), "a"),
+        (clause("Received.week", "=", "2027-w01"), "abc"),
+        (clause("Size", ">", "Small"), "bc"),
+        (json!({"sql": "Received < current_date"}), "a"),
         (clause("Amount", "=", 19.99), "a"),
         (clause("Amount", "<", "19.9900001"), "a"),
         (clause("Quantity", "!=", 2), "ac"),
@@ -57,6 +67,7 @@ fn every_operator_and_any_nesting() {
     }
     for (filter, phrase) in [
         (clause("Cty", "=", "Oslo"), "City"),
+        (clause("Received.month", "=", "2027-1"), "write it like 2027-01"),
         (clause("Amount", ">", "much"), "much"),
         (clause("City", "in-last", "1 day"), "is not a milestone"),
         (json!({"field": "City", "op": "="}), "needs a value"),
@@ -65,6 +76,7 @@ fn every_operator_and_any_nesting() {
     ] {
         assert_refused(rig.search(search(filter)), phrase);
     }
+    assert_eq!(rig.pages(json!({"sort": ["-Size"], "limit": 1})), ["b", "c", "a", "d"]);
     assert_refused(rig.search(json!({"after": "nonsense"})), "start from the first page");
 }
 

@@ -89,12 +89,27 @@ fn a_pivot_says_what_it_leaves_out_and_totals_both_ways() {
 }
 
 #[test]
+fn a_sum_past_38_digits_is_right_or_refused() {
+    let rig = Rig::with(&format!("{ORDERS}{FACET}"), Settings::default());
+    let amounts = ["99999999999999999999", "99999999999999999999", "0.000000000000000001"];
+    rig.send((0..3).map(|id| json!({"id": id, "begin": true, "data": {"Amount": amounts[id]}})));
+    assert_eq!(
+        rig.rows("select sum(Amount), sum(Amount) / 2 from Order"),
+        ["199999999999999999998.000000000000000001,1e20"]
+    );
+    assert_refused(rig.pivot(json!({"measures": ["sum(Amount)"]})), "over 38 digits");
+}
+
+#[test]
 fn a_view_that_does_not_fit_is_refused_with_its_line() {
     let rig = Rig::new();
     for (part, phrase) in [
         ("show = ['Cty']", "City"),
         ("rows = 'City ='", "write a condition"),
         ("rows = 'count(*) > 1'", "write a condition"),
+        ("rows = 'random() < 0.5'", "another result each time"),
+        ("rows = \"Ref = 'EU'\"\naliases.Ref = 'City'", "both an item and"),
+        ("measures.M = 'sum(Amount) / count()'", "use SQL"),
         ("rows = 'City in (select 1)'", "cannot hold a query"),
         ("groups.G = ['Received', 'City']", "is not a milestone"),
         ("durations.D = { from = 'Received', unit = 'days' }", "has no end"),
