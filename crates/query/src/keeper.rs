@@ -12,7 +12,7 @@ use milepost_engine::{Engine, State};
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 
-use crate::rollup::{Cells, EXACT_INSTANCES, KEPT_BYTES, KEPT_ROLLUPS, Key, Precision, Recipe, Rollups};
+use crate::rollup::{Cells, EXACT_INSTANCES, KEPT_BYTES, KEPT_ROLLUPS, Key, Recipe, Rollups};
 use crate::view::{Context, Lens, Subject};
 use crate::{map, pivot};
 
@@ -50,11 +50,13 @@ impl Keeper {
             }
         };
         let preparing = async {
-            let mut coming = self.engine.coming_states();
+            let (mut coming, mut took) = (self.engine.coming_states(), Duration::ZERO);
             loop {
                 let (version, started) = (self.engine.state().definitions_version(), Instant::now());
                 self.prepare(EXACT_INSTANCES).await;
-                let pause = (50 * started.elapsed()).clamp(TICK, 30 * TICK);
+                // One long round, such as the first, says nothing about the next.
+                let pause = (50 * took.min(started.elapsed())).clamp(TICK, 30 * TICK);
+                took = started.elapsed();
                 _ = timeout(pause, coming.wait_for(|state| state.definitions_version() > version)).await;
                 sleep(TICK / 10).await;
             }
@@ -80,7 +82,7 @@ impl Keeper {
             let context =
                 Context { session: self.session.clone(), engine: self.engine.clone(), state, now: self.engine.now() };
             let Ok(lens) = context.lens(&subject) else { continue };
-            let precision = Precision::for_instances(context.state.instance_count(lens.activity.no), false);
+            let precision = lens.precision(false);
             for recipe in pivot::cubes(&lens, precision).into_iter().chain([map::whole(&lens, precision)]) {
                 if bytes >= KEPT_BYTES / 2 || count >= KEPT_ROLLUPS / 2 {
                     return;

@@ -6,6 +6,7 @@ mod attention;
 mod candidates;
 mod catalog;
 mod checked;
+mod compact;
 mod compile;
 mod export;
 mod find;

@@ -33,8 +33,7 @@ impl Queries {
         let (paths, rollups, now) = (page_size(query.paths, 10)?, self.rollups.clone(), scope.now.clone());
         let started = self.analyse(now.as_deref(), |context, output| async move {
             let lens = context.lens(&subject)?;
-            let instances = context.state.instance_count(lens.activity.no);
-            let precision = Precision::for_instances(instances, query.exact.unwrap_or(false));
+            let precision = lens.precision(query.exact.unwrap_or(false));
             let recipe = Recipe { filter: lens.scope(&scope).map_err(Error::Invalid)?, ..whole(&lens, precision) };
             let tallies = Tallies::of(&rollups.cells(&lens, &recipe).await.map_err(explain)?);
             output.send(tallies.into_map(&lens.steps().names, paths, precision, context.now)).await

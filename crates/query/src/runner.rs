@@ -66,7 +66,8 @@ impl Runner {
         let session = SessionStateBuilder::new_with_default_features()
             .with_config(config)
             .with_runtime_env(environment.build_arc()?);
-        let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules()).build();
+        let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules());
+        let session = session.with_physical_optimizer_rule(Arc::new(crate::compact::CompactTopRows)).build();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("query")
             .thread_stack_size(STACK_BYTES)

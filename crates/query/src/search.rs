@@ -3,13 +3,11 @@
 //! A page starts after the last row of the one before, in an order with no ties. So an instance whose sort values stay
 //! the same is listed exactly once, whatever arrives meanwhile.
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::compute::concat_batches;
-use arrow::datatypes::Int64Type;
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
-use datafusion::functions_aggregate::count::count_all;
 use datafusion::logical_expr::{Expr, LogicalPlan, lit};
 use datafusion::physical_plan::collect;
 use milepost_api::{Matches, Scalar, Search, Table, TableFormat};
@@ -18,9 +16,10 @@ use milepost_engine::{Error, Result, page_size};
 use serde::{Deserialize, Serialize};
 
 use crate::export::{json, table_of};
+use crate::rollup::Rollups;
 use crate::runner::{Chunks, Output, explain};
 use crate::view::{Field, Fit, Lens, stored};
-use crate::{Queries, Subject, sql};
+use crate::{Queries, Subject, pivot, sql};
 
 const MAX_COLUMNS: usize = 5000;
 const MAX_SORT_KEYS: usize = 8;
@@ -53,11 +52,11 @@ struct Plan {
 
 impl Queries {
     pub async fn search(&self, subject: Subject, request: Search) -> Result<Chunks> {
-        let subject = subject.or_named(request.activity.as_deref())?;
+        let (subject, rollups) = (subject.or_named(request.activity.as_deref())?, self.rollups.clone());
         let cursor = request.after.as_deref().map(|after| Cursor::read(after, &request)).transpose()?;
         let now = cursor.as_ref().map(|cursor| cursor.now.clone()).or(request.scope.now.clone());
         self.analyse(now.as_deref(), |context, output| async move {
-            answer(&context.lens(&subject)?, &request, cursor, output).await
+            answer(&context.lens(&subject)?, &rollups, &request, cursor, output).await
         })
         .await
     }
@@ -125,7 +124,13 @@ async fn run(lens: &Lens<'_>, plan: datafusion::error::Result<LogicalPlan>) -> R
     concat_batches(&physical.schema(), &batches).map_err(Error::internal)
 }
 
-async fn answer(lens: &Lens<'_>, request: &Search, cursor: Option<Cursor>, output: Output<Bytes>) -> Result<()> {
+async fn answer(
+    lens: &Lens<'_>,
+    rollups: &Rollups,
+    request: &Search,
+    cursor: Option<Cursor>,
+    output: Output<Bytes>,
+) -> Result<()> {
     let plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
     let names: Vec<String> = plan.columns.iter().map(|field| field.name.clone()).collect();
     if request.format != TableFormat::Json {
@@ -144,11 +149,7 @@ async fn answer(lens: &Lens<'_>, request: &Search, cursor: Option<Cursor>, outpu
     let total = match (&cursor, &next) {
         (Some(_), _) => None,
         (None, None) => Some(found.num_rows() as u64),
-        (None, Some(_)) => {
-            let count =
-                lens.scan(plan.condition).and_then(|rows| rows.aggregate(Vec::<Expr>::new(), [count_all()])?.build());
-            Some(run(lens, count).await?.column(0).as_primitive::<Int64Type>().value(0) as u64)
-        }
+        (None, Some(_)) => Some(pivot::count(lens, rollups, plan.condition).await?),
     };
     let Table { columns, rows } = table_of(&part(0..names.len())?.slice(0, found.num_rows().min(limit)), names)?;
     output.send(json(&Matches { columns, rows, total, next, now })?.into()).await

@@ -40,7 +40,8 @@ impl ActivityTable {
 
     fn scan_files(&self, session: &dyn Session, columns: &[Column]) -> Result<Option<Arc<dyn ExecutionPlan>>> {
         let mut files = Vec::new();
-        for segment in &self.segments {
+        // Lists mostly want the latest rows. Once those are in hand, statistics rule out the older files.
+        for segment in self.segments.iter().rev() {
             let Some(file) = segment.file() else { continue };
             let mut scanned = PartitionedFile::new("", file.bytes());
             scanned.object_meta.location = datafusion::object_store::path::Path::from_absolute_path(file.path())?;
@@ -61,8 +62,9 @@ impl ActivityTable {
                 environment.object_store(&url)?,
                 footers,
             )));
-        let groups = FileGroup::new(files).split_files(session.config().target_partitions());
-        let config = FileScanConfigBuilder::new(url, Arc::new(source)).with_file_groups(groups).build();
+        let count = session.config().target_partitions().min(files.len());
+        let groups = (0..count).map(|first| FileGroup::new(files.iter().skip(first).step_by(count).cloned().collect()));
+        let config = FileScanConfigBuilder::new(url, Arc::new(source)).with_file_groups(groups.collect()).build();
         Ok(Some(DataSourceExec::from_data_source(config)))
     }
 
@@ -109,7 +111,6 @@ impl TableProvider for ActivityTable {
         if columns.is_empty() {
             columns.push(Column::group());
         }
-        // Files come first, because they are older.
         let mut inputs = Vec::from_iter(self.scan_files(session, &columns)?);
         if inputs.is_empty() || self.segments.iter().any(|segment| segment.pages().next().is_some()) {
             inputs.push(self.scan_pages(session, &columns)?);

@@ -85,9 +85,11 @@ impl Reads<'_> {
             limit: Some(50),
             ..Search::default()
         };
-        figures.time("Search: the same, with all columns and the total", |_| {
+        figures.time_first_and_later("Search: the same, with all columns and the total", || {
             Ok(client.search(SALES, &search).map(drop)?)
         })?;
+        let slowest = Search { sort: vec!["-LeadTime".into()], ..Search::default() };
+        figures.time("Search: the 100 longest lead times", |_| Ok(client.search(SALES, &slowest).map(drop)?))?;
         figures.time_first_and_later("Pivot: city by month", || self.pivot(PLAIN_MEASURES).map(drop))?;
         figures.time_first_and_later("Pivot with a percentile", || self.pivot(&[]).map(drop))?;
         figures.time("Pivot of a slice that was not asked before", |run| self.slice(run))?;

@@ -71,16 +71,32 @@ impl Plan {
         needs: &Needs,
     ) -> datafusion::error::Result<(Cells, u64)> {
         let recipe = recipe(self.scope.clone(), self.levels.iter().map(|level| &level.expr), needs.totals.iter());
-        // A cube can fail for what this pivot does not ask.
-        let mut cells = match cube::cells(lens, rollups, &recipe, needs.precision).await {
-            Ok(Some(cells)) => cells,
-            _ => rollups.cells(lens, &recipe).await?,
-        };
+        let mut cells = cells_of(lens, rollups, &recipe, needs.precision).await?;
         let orphans = cells.remove(self.levels.len());
         let left_out = total(&filter(&cells[self.levels.len() + INSTANCES], orphans.as_boolean())?);
         let begun = not(orphans.as_boolean())?;
         Ok((cells.iter().map(|column| filter(column, &begun)).try_collect()?, left_out))
     }
+}
+
+async fn cells_of(
+    lens: &Lens<'_>,
+    rollups: &Rollups,
+    recipe: &Recipe,
+    precision: Precision,
+) -> datafusion::error::Result<Cells> {
+    match cube::cells(lens, rollups, recipe, precision).await {
+        Ok(Some(cells)) => Ok(cells),
+        // A cube can fail for what this recipe does not ask.
+        _ => rollups.cells(lens, recipe).await,
+    }
+}
+
+/// How many instances meet `condition`, orphans included.
+pub(crate) async fn count(lens: &Lens<'_>, rollups: &Rollups, condition: Expr) -> Result<u64> {
+    let needs = Needs::new(lens.precision(false));
+    let recipe = recipe(condition, std::iter::empty(), needs.totals.iter());
+    Ok(total(&cells_of(lens, rollups, &recipe, needs.precision).await.map_err(explain)?[1 + INSTANCES]))
 }
 
 /// Its last key is whether the instances are orphans.
@@ -105,8 +121,7 @@ fn total(counts: &ArrayRef) -> u64 {
 async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<Vec<u8>> {
     let (plan, context) = (Plan::of(lens, request).map_err(Error::Invalid)?, lens.context);
     // Only JSON has room to say that a figure is approximate.
-    let exact = request.exact || request.format != TableFormat::Json;
-    let precision = Precision::for_instances(context.state.instance_count(lens.activity.no), exact);
+    let precision = lens.precision(request.exact || request.format != TableFormat::Json);
     let mut needs = Needs::new(precision);
     let formulas: Vec<_> = plan.measures.iter().map(|measure| needs.formula(measure)).collect();
     let omitted: Vec<_> = plan.measures.iter().map(|measure| needs.omitted_by(measure)).collect();

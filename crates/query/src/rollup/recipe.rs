@@ -14,6 +14,7 @@ use milepost_engine::rows::{Column, Part};
 use milepost_model::definitions::ActivityNo;
 
 use super::{Cells, Op};
+use crate::compact::compact;
 use crate::compile::compile;
 use crate::view::{Lens, unsettled_rows};
 
@@ -88,14 +89,6 @@ impl Compiled {
         let marks: BooleanArray = values(unsettled, &rows)?.as_boolean().clone();
         let marks = if arrow::array::Array::null_count(&marks) > 0 { prep_null_mask_filter(&marks) } else { marks };
         let others = filter_record_batch(&rows, &marks)?;
-        // Text would keep the memory of every row that it was read with.
-        let compact = |array: &ArrayRef| -> ArrayRef {
-            match array.data_type() {
-                DataType::Utf8View => Arc::new(array.as_string_view().gc()),
-                DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
-                _ => array.clone(),
-            }
-        };
         let others = RecordBatch::try_new(others.schema(), others.columns().iter().map(compact).collect())?;
         Ok((filter_record_batch(&rows, &not(&marks)?)?, Some(others).filter(|others| others.num_rows() > 0)))
     }

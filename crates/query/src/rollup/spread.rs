@@ -13,6 +13,7 @@ use arrow::row::{RowConverter, SortField};
 use datafusion::error::Result;
 
 use super::grouper::Total;
+use crate::view::Lens;
 
 /// Up to this many instances in an activity, every value is kept as it is.
 pub(crate) const EXACT_INSTANCES: u64 = 250_000;
@@ -29,11 +30,14 @@ pub(crate) enum Precision {
     Rounded,
 }
 
-impl Precision {
-    pub(crate) fn for_instances(instances: u64, exact: bool) -> Self {
-        if exact || instances <= EXACT_INSTANCES { Self::Exact } else { Self::Rounded }
+impl Lens<'_> {
+    pub(crate) fn precision(&self, exact: bool) -> Precision {
+        let is_small = self.context.state.instance_count(self.activity.no) <= EXACT_INSTANCES;
+        if exact || is_small { Precision::Exact } else { Precision::Rounded }
     }
+}
 
+impl Precision {
     fn keep(self, value: f64) -> f64 {
         let rounded = f64::from_bits((value.to_bits() + (1 << (DROPPED_BITS - 1))) >> DROPPED_BITS << DROPPED_BITS);
         if self == Self::Rounded && value.is_normal() && rounded.is_finite() { rounded } else { value }

@@ -21,7 +21,7 @@ const FAN_OUT: usize = 8;
 /// A piece with more unsettled rows is read again each time.
 const HELD_ROWS: usize = 4096;
 /// Past this, a tree gives up the detail of its older branches.
-pub(super) const TREE_BYTES: usize = 40 << 20;
+pub(super) const TREE_BYTES: usize = 32 << 20;
 
 /// The rows that a node is for.
 pub(super) enum Span {

@@ -138,6 +138,10 @@ fn question(zone: Zone) -> impl Strategy<Value = Question> {
 /// Under how many levels are not totalled, and the members: the measures, and the instances.
 type Cells = BTreeMap<(usize, String), (Vec<Value>, Vec<String>)>;
 
+fn as_rows(ids: &[String]) -> Value {
+    ids.iter().map(|id| json!([id])).collect()
+}
+
 fn rig_in((zone, _): Zone, settings: Settings) -> Rig {
     Rig::with(&format!("{ORDERS}\n[views.V]\nzone = '{zone}'\n{VIEW}"), settings)
 }
@@ -194,17 +198,19 @@ impl Question {
             && rows.iter().all(|row| row[levels..].iter().zip(&cells[&key(row)].0).all(is_close))
     }
 
-    fn drill(&self, rig: &Rig, now: i64, members: &str) -> Vec<String> {
+    fn drill(&self, rig: &Rig, now: i64, members: &str, limit: usize) -> Value {
         let cell: BTreeMap<_, _> = self.levels.iter().map(|it| it.0).zip(parsed::<Vec<Value>>(members)).collect();
-        sorted(rig.pages(json!({"columns": ["_id"], "scope": self.scope(now), "cell": cell, "limit": 10_000})))
+        rig.search(json!({"columns": ["_id"], "scope": self.scope(now), "cell": cell, "sort": ["_id"], "limit": limit}))
+            .unwrap()
     }
 
     fn check(&self, rig: &Rig, now: i64) {
         let (pivot, cells) = (self.ask(rig, now), self.by_sql(rig, now));
         assert!(self.agrees(&pivot, &cells), "{self:?}\n{pivot}\n{cells:?}");
         assert_eq!(pivot["orphans"], self.sql(rig, now, &["count(*)"], "_status = 'orphan'")[0][0]);
-        for ((_, members), (_, ids)) in cells.iter().step_by(cells.len() / 3 + 1) {
-            assert_eq!(&self.drill(rig, now, members), ids, "{self:?} {members}");
+        for ((_, members), (_, ids)) in cells.iter().step_by(cells.len() / 2 + 1) {
+            assert_eq!(self.drill(rig, now, members, 1000)["rows"], as_rows(ids), "{self:?} {members}");
+            assert_eq!(self.drill(rig, now, members, 1)["total"], ids.len(), "{self:?} {members}");
         }
     }
 }
@@ -284,11 +290,12 @@ fn they_do_so_while_events_arrive_and_files_are_rewritten() {
         });
         while !sender.is_finished() && !upkeep.is_finished() {
             let members = r#"["2026-10","New"]"#;
-            let (before, pivot, ids) = (sent.load(SeqCst), question.ask(&busy, 0), question.drill(&busy, 0, members));
+            let (before, pivot, ids) =
+                (sent.load(SeqCst), question.ask(&busy, 0), question.drill(&busy, 0, members, 1000));
             let possible = &expected[before..=requests.len().min(sent.load(SeqCst) + 1)];
             assert!(possible.iter().any(|cells| question.agrees(&pivot, cells)), "{pivot}");
             let in_cell = |cells: &Cells| cells.get(&(2, members.into())).map_or(Vec::new(), |cell| cell.1.clone());
-            assert!(possible.iter().any(|cells| in_cell(cells) == ids), "{ids:?}");
+            assert!(possible.iter().any(|cells| as_rows(&in_cell(cells)) == ids["rows"]), "{ids:?}");
             seen.push(before);
         }
     });

@@ -1,4 +1,4 @@
-//! A Bloom filter for each index run, so that a new ID is known to be new without reading the disk.
+//! A Bloom filter for each index run, so that a look-up reads the disk only for runs that hold its terms.
 //!
 //! A term sets five bits of one 64-bit word. Words are in the order of the terms, so a sorted batch reads the
 //! filter from front to back. At two bytes a term, about one absent term in 200 passes.
@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+
+use crate::Index;
 
 const TERMS_PER_WORD: u64 = 4;
 
@@ -44,21 +46,28 @@ impl Filter {
 
 /// The filters of committed runs, by run.
 #[derive(Default)]
-pub(super) struct FilterCache(Mutex<BTreeMap<u64, Arc<Filter>>>);
+pub(super) struct FilterCache(Mutex<BTreeMap<u64, (Index, Arc<Filter>)>>);
 
 impl FilterCache {
-    pub(super) fn get_or_load<E>(&self, run: u64, load: impl FnOnce() -> Result<Filter, E>) -> Result<Arc<Filter>, E> {
-        if let Some(filter) = self.0.lock().get(&run) {
+    pub(super) fn get_or_load<E>(
+        &self,
+        index: Index,
+        run: u64,
+        load: impl FnOnce() -> Result<Filter, E>,
+    ) -> Result<Arc<Filter>, E> {
+        if let Some((_, filter)) = self.0.lock().get(&run) {
             return Ok(filter.clone());
         }
         let filter = Arc::new(load()?);
-        self.0.lock().insert(run, filter.clone());
+        self.0.lock().insert(run, (index, filter.clone()));
         Ok(filter)
     }
 
-    /// `current` is a snapshot's runs. Runs newer than those are kept, since the snapshot may be an old one.
-    pub(super) fn forget_merged(&self, current: impl Iterator<Item = u64>) {
+    /// `current` is a snapshot's runs of `index`. Runs newer than those are kept, since the snapshot may be an old one.
+    pub(super) fn forget_merged(&self, index: Index, current: impl Iterator<Item = u64>) {
         let current: Vec<u64> = current.collect();
-        self.0.lock().retain(|run, _| current.last() < Some(run) || current.binary_search(run).is_ok());
+        self.0
+            .lock()
+            .retain(|run, (own, _)| *own != index || current.last() < Some(run) || current.binary_search(run).is_ok());
     }
 }

@@ -74,19 +74,13 @@ fn visit_blocks(
 ) -> rusqlite::Result<()> {
     let mut select = sql.prepare_cached("select bytes from index_blocks where key = ?")?;
     let (runs, mut passed) = (runs(sql, index)?, Vec::new());
-    if index == Index::Ids {
-        filters.forget_merged(runs.iter().map(|run| run.id));
-    }
+    filters.forget_merged(index, runs.iter().map(|run| run.id));
     for run in runs {
-        let mut terms = terms;
-        if index == Index::Ids {
-            let load = || select.query_row([run.key(FILTER_BLOCK)], |row| row.get(0).map(Filter::from_bytes));
-            let filter = filters.get_or_load(run.id, load)?;
-            passed.clear();
-            passed.extend(terms.iter().filter(|term| filter.may_hold(**term)));
-            terms = &passed;
-        }
-        for wanted in terms.chunk_by(|a, b| run.block_of(*a) == run.block_of(*b)) {
+        let load = || select.query_row([run.key(FILTER_BLOCK)], |row| row.get(0).map(Filter::from_bytes));
+        let filter = filters.get_or_load(index, run.id, load)?;
+        passed.clear();
+        passed.extend(terms.iter().filter(|term| filter.may_hold(**term)));
+        for wanted in passed.chunk_by(|a, b| run.block_of(*a) == run.block_of(*b)) {
             let read = |row: &rusqlite::Row<'_>| {
                 visit(run, wanted, row.get_ref(0)?.as_blob()?.as_chunks().0);
                 Ok(())
@@ -198,7 +192,7 @@ struct RunWriter<'a> {
     sql: &'a Connection,
     index: Index,
     run: Run,
-    filter: Option<Filter>,
+    filter: Filter,
 }
 
 impl<'a> RunWriter<'a> {
@@ -207,7 +201,7 @@ impl<'a> RunWriter<'a> {
         let id =
             sql.prepare_cached("select coalesce(max(run), 0) + 1 from index_runs")?.query_row([], |row| row.get(0))?;
         let run = Run { id, pairs: 0, bits: bits_for(max_pairs, PAIRS_PER_BLOCK) };
-        Ok(Self { sql, index, run, filter: (index == Index::Ids).then(|| Filter::for_terms(max_pairs)) })
+        Ok(Self { sql, index, run, filter: Filter::for_terms(max_pairs) })
     }
 
     /// Takes all the pairs of some blocks, which come after the blocks written so far.
@@ -222,9 +216,7 @@ impl<'a> RunWriter<'a> {
             }
             self.put(self.run.block_of(block[0].0), &bytes)?;
         }
-        if let Some(filter) = &mut self.filter {
-            pairs.iter().for_each(|(term, _)| filter.insert(*term));
-        }
+        pairs.iter().for_each(|(term, _)| self.filter.insert(*term));
         self.run.pairs += pairs.len() as u64;
         pairs.clear();
         Ok(())
@@ -238,9 +230,7 @@ impl<'a> RunWriter<'a> {
     }
 
     fn finish(self) -> rusqlite::Result<()> {
-        if let Some(filter) = &self.filter {
-            self.put(FILTER_BLOCK, filter.bytes())?;
-        }
+        self.put(FILTER_BLOCK, self.filter.bytes())?;
         let row = params![self.run.id, self.index as u8, self.run.pairs, self.run.bits];
         self.sql.prepare_cached("insert into index_runs values (?, ?, ?, ?)")?.execute(row).map(drop)
     }

@@ -40,7 +40,12 @@ struct SqliteSnapshot<'a> {
 impl SqliteStore {
     pub fn open(path: &Path) -> Result<Self> {
         let database = Database::open(path, SETTINGS, &[SCHEMA, index::SCHEMA].concat())?;
-        Ok(Self { database, filters: FilterCache::default() })
+        let store = Self { database, filters: FilterCache::default() };
+        // This loads the filters, so that the first search does not wait for them.
+        [Index::Ids, Index::Mentions]
+            .into_iter()
+            .try_for_each(|index| store.snapshot()?.look_up(index, &[]).map(drop))?;
+        Ok(store)
     }
 }
 
