@@ -81,7 +81,9 @@ impl Core {
         let now = self.clock.tick();
         self.upkeep.lock().running = true;
         let (mut done, mut outcomes) = (Maintained::default(), Vec::new());
-        for activity in (0..self.state().activities.len() as u16).map(ActivityNo) {
+        // A state that is held keeps the files that this run replaces.
+        let activities = self.state().activities.len() as u16;
+        for activity in (0..activities).map(ActivityNo) {
             let segments: Vec<u64> = self.state().rows.segments(activity).map(|(first, _)| first).collect();
             // An erasure gets its turn between segments.
             for segment in segments {

@@ -17,7 +17,7 @@ use milepost_model::correlation::Status;
 use milepost_model::definitions::ItemNo;
 use milepost_model::time::Time;
 
-use crate::rollup::{Cells, Op, Precision, Recipe, Spread};
+use crate::rollup::{Cells, Op, Precision, Recipe};
 use crate::runner::explain;
 use crate::table::external;
 use crate::view::{Lens, Steps, stored};
@@ -35,7 +35,7 @@ impl Queries {
             let lens = context.lens(&subject)?;
             let precision = lens.precision(query.exact.unwrap_or(false));
             let recipe = Recipe { filter: lens.scope(&scope).map_err(Error::Invalid)?, ..whole(&lens, precision) };
-            let tallies = Tallies::of(&rollups.cells(&lens, &recipe).await.map_err(explain)?);
+            let tallies = Tallies::of(&rollups.cells(&lens, &recipe).await.map_err(explain)?, precision);
             output.send(tallies.into_map(&lens.steps().names, paths, precision, context.now)).await
         });
         started.await?.only().await
@@ -86,7 +86,7 @@ fn cells_of(inputs: &[ArrayRef], steps: &Steps, precision: Precision) -> Result<
         Arc::new(Decimal128Array::from_iter_values(times.iter().map(|time| i128::from(*time)))),
         Arc::new(Int64Array::from(times.clone())),
         Arc::new(Int64Array::from(times)),
-        Spread::of_numbers(&waits, precision),
+        precision.spreads(&waits),
     ])
 }
 
@@ -102,19 +102,21 @@ struct Tallies {
 }
 
 impl Tallies {
-    fn of(cells: &Cells) -> Self {
+    fn of(cells: &Cells, precision: Precision) -> Self {
+        let [counts, least, most] = [2, 4, 5].map(|column| cells[column].as_primitive::<Int64Type>().values());
+        let extent = |row: usize| least[row] as f64 / 1e6..=most[row] as f64 / 1e6;
+        let [medians, p95s] = [0.5, 0.95].map(|fraction| precision.percentiles(&cells[6], fraction, extent));
         let mut tallies = Self::default();
-        for (row, waits) in Spread::each(&cells[6]).enumerate() {
+        for (row, (&count, &least)) in counts.iter().zip(least).enumerate() {
             let (items, _) = cells[1].as_binary_view().value(row).as_chunks();
             let path: Vec<_> = items.iter().map(|item| ItemNo(u16::from_le_bytes(*item))).collect();
-            let [count, least, most] = [2, 4, 5].map(|column| cells[column].as_primitive::<Int64Type>().value(row));
             let sum = cells[3].as_primitive::<Decimal128Type>().value(row);
             match cells[0].as_primitive::<UInt8Type>().value(row) {
                 EDGE => {
-                    let extent = least as f64 / 1e6..=most as f64 / 1e6;
-                    let [median, p95] = [0.5, 0.95].map(|at| waits.percentile(at, extent.clone()).unwrap_or_default());
                     let mean = sum as f64 / count as f64 / 1e6;
-                    tallies.edges.insert((path[0], path[1]), (count as u64, [mean, median, p95]));
+                    tallies
+                        .edges
+                        .insert((path[0], path[1]), (count as u64, [mean, medians.value(row), p95s.value(row)]));
                 }
                 COMPLETED => tallies.paths.entry(path).or_default().0 += count as u64,
                 ACTIVE => {

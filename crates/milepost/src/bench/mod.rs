@@ -74,6 +74,7 @@ pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while reading", peak, "MB"));
     let rate = reads.during(&mut figures, || ingest(client, orders..all, orders))?;
     figures.add("Ingest meanwhile", rate, "events/s");
+    reads.check_pivot()?;
     time_archiving(&mut figures, &reads, all, folder.path())?;
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory since the restart", peak, "MB"));
     time_single_events(&mut figures, client, orders.min(CONNECTIONS * 1000))?;

@@ -60,6 +60,17 @@ impl Reads<'_> {
         Ok(pivot)
     }
 
+    /// Holds what the server has kept up in the background to a plain scan.
+    pub(super) fn check_pivot(&self) -> Result<()> {
+        let sql = "select City, to_char(Received, '%Y-%m'), count(*), sum(Amount), max(Amount) from Order
+            group by 1, 2 order by 1, 2";
+        ensure!(
+            self.pivot(&["Orders", "Revenue", "Largest"])?.rows == self.client.sql(sql)?.rows,
+            "a pivot differs from SQL"
+        );
+        Ok(())
+    }
+
     /// Declared dimensions and measures, in a slice that is new for each run.
     fn slice(&self, run: u64) -> Result<()> {
         let scope =

@@ -9,7 +9,7 @@ use datafusion::error::Result;
 use datafusion::logical_expr::{Expr, cast, lit};
 use milepost_model::correlation::Status;
 
-use crate::rollup::{Op, Precision, Spread};
+use crate::rollup::{Op, Precision, spread};
 use crate::view::{Field, Function, Measure, Role, has_status, kernel};
 
 /// The number of instances, among [`Needs::totals`].
@@ -34,6 +34,7 @@ pub(super) enum Formula {
     Distinct(usize),
     Percentile {
         spread: usize,
+        precision: Precision,
         fraction: f64,
         least: usize,
         most: usize,
@@ -97,16 +98,17 @@ impl Needs {
                 Formula::Quotient { sum, count, unit }
             }
             Function::Distinct => {
-                let spreads = kernel("hashed".into(), Spread::data_type(), vec![value], |it| Spread::of_values(&it[0]));
+                let spreads =
+                    kernel("hashed".into(), Precision::Exact.data_type(), vec![value], |it| spread::of_values(&it[0]));
                 Formula::Distinct(self.total(Op::Spread, spreads))
             }
             Function::Percentile(fraction) => {
                 let (precision, numbers) = (self.precision, cast(value, DataType::Float64));
                 let [least, most] = [Op::Min, Op::Max].map(|op| self.total(op, numbers.clone()));
-                let spreads = kernel(format!("{precision:?}"), Spread::data_type(), vec![numbers], move |numbers| {
-                    Ok(Spread::of_numbers(&numbers[0], precision))
+                let spreads = kernel(format!("{precision:?}"), precision.data_type(), vec![numbers], move |numbers| {
+                    Ok(precision.spreads(&numbers[0]))
                 });
-                Formula::Percentile { spread: self.total(Op::Spread, spreads), fraction, least, most }
+                Formula::Percentile { spread: self.total(Op::Spread, spreads), precision, fraction, least, most }
             }
         }
     }
@@ -127,15 +129,10 @@ impl Formula {
                 let sums = sums.as_primitive::<Float64Type>().iter().enumerate();
                 Arc::new(sums.map(|(cell, sum)| Some(sum? / divisor(cell))).collect::<Float64Array>())
             }
-            Self::Distinct(total) => {
-                Arc::new(Int64Array::from_iter_values(Spread::each(&totals[total]).map(Spread::distinct)))
-            }
-            Self::Percentile { spread, fraction, least, most } => {
+            Self::Distinct(total) => Arc::new(spread::distinct(&totals[total])),
+            Self::Percentile { spread, precision, fraction, least, most } => {
                 let [least, most] = [least, most].map(|total| totals[total].as_primitive::<Float64Type>().values());
-                let cells = Spread::each(&totals[spread]).zip(least.iter().zip(most));
-                Arc::new(
-                    cells.map(|(it, (least, most))| it.percentile(fraction, *least..=*most)).collect::<Float64Array>(),
-                )
+                Arc::new(precision.percentiles(&totals[spread], fraction, |cell| least[cell]..=most[cell]))
             }
         })
     }

@@ -13,7 +13,7 @@ use datafusion::logical_expr::EmitTo;
 use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion::physical_plan::aggregates::order::GroupClustering;
 
-use super::spread::Spreads;
+use super::spread;
 
 const TOO_LARGE: &str = "a sum needs over 38 digits, with its decimal places; narrow the scope, or use a float item";
 
@@ -26,7 +26,7 @@ pub(crate) enum Op {
     Sum,
     Min,
     Max,
-    /// Merges [spreads](super::Spread), and gives an empty one instead of null.
+    /// Merges [spreads](spread), and gives an empty one instead of null.
     Spread,
 }
 
@@ -55,7 +55,7 @@ fn running(op: Op, data_type: &DataType) -> Result<Box<dyn Total>> {
         Ok(Box::new(Running::<T> { op, data_type: data_type.clone(), by_group: Vec::new() }))
     }
     match data_type {
-        _ if op == Op::Spread => Ok(Box::<Spreads>::default()),
+        _ if op == Op::Spread => Ok(spread::merging(data_type)),
         DataType::Int64 => of::<Int64Type>(op, data_type),
         DataType::Float64 => of::<Float64Type>(op, data_type),
         DataType::Decimal128(..) => of::<Decimal128Type>(op, data_type),

@@ -5,7 +5,7 @@
 
 mod grouper;
 mod recipe;
-mod spread;
+pub(crate) mod spread;
 mod tree;
 
 use std::collections::VecDeque;
@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 
 pub(crate) use self::grouper::{Cells, Grouper, Op};
 pub(crate) use self::recipe::{Key, Recipe};
-pub(crate) use self::spread::{EXACT_INSTANCES, Precision, Spread};
+pub(crate) use self::spread::{EXACT_INSTANCES, Precision};
 use self::tree::{Builder, Node, Span, TREE_BYTES};
 use crate::view::Lens;
 
@@ -56,7 +56,7 @@ impl Rollup {
             return Ok(root);
         }
         let old = self.roots.lock().first().cloned();
-        let root = Arc::new(builder.clone()).build(span, old.clone()).await?;
+        let root = Arc::new(builder.clone()).build(span, old.clone(), TREE_BYTES).await?;
         *self.roots.lock() = [root.clone()].into_iter().chain(old.map(|old| old.cut(0))).collect();
         Ok(root)
     }

@@ -21,7 +21,7 @@ const FAN_OUT: usize = 8;
 /// A piece with more unsettled rows is read again each time.
 const HELD_ROWS: usize = 4096;
 /// Past this, a tree gives up the detail of its older branches.
-pub(super) const TREE_BYTES: usize = 32 << 20;
+pub(super) const TREE_BYTES: usize = 40 << 20;
 
 /// The rows that a node is for.
 pub(super) enum Span {
@@ -99,9 +99,8 @@ impl Node {
 }
 
 /// New events mostly change the last children, so the first ones lose their detail first.
-fn thin(children: &mut Vec<(usize, Arc<Node>)>) {
-    let is_over =
-        |children: &[(usize, Arc<Node>)]| children.iter().map(|(_, child)| child.bytes).sum::<usize>() > TREE_BYTES;
+fn thin(children: &mut Vec<(usize, Arc<Node>)>, room: usize) {
+    let is_over = |children: &[(usize, Arc<Node>)]| children.iter().map(|(_, child)| child.bytes).sum::<usize>() > room;
     for depth in [1, 0] {
         for index in 0..children.len() - 1 {
             if !is_over(children) {
@@ -120,8 +119,13 @@ impl Builder {
         Grouper::new(&self.blank, &self.ops, &self.pool)
     }
 
-    /// `old` is the node that was in this place last time.
-    pub(super) fn build(self: Arc<Self>, span: Span, old: Option<Arc<Node>>) -> BoxFuture<'static, Result<Arc<Node>>> {
+    /// `old` is the node that was in this place last time. Its descendants may take `room` bytes.
+    pub(super) fn build(
+        self: Arc<Self>,
+        span: Span,
+        old: Option<Arc<Node>>,
+        room: usize,
+    ) -> BoxFuture<'static, Result<Arc<Node>>> {
         if let Some(old) = old.as_ref().filter(|old| old.is_for(&span)) {
             return futures::future::ok(old.clone()).boxed();
         }
@@ -132,21 +136,34 @@ impl Builder {
                 Span::Segment(segment) => segment.pieces().map(|piece| Span::Piece(piece.identity(), piece)).collect(),
                 Span::Block(_, spans) => spans,
             };
-            self.join(identity, spans, old.map(|old| old.children.clone()).unwrap_or_default()).await.map(Arc::new)
+            self.join(identity, spans, old.map(|old| old.children.clone()).unwrap_or_default(), room)
+                .await
+                .map(Arc::new)
         };
         SpawnedTask::spawn(work)
             .map(|joined| joined.map_err(|error| external(milepost_engine::Error::internal(error)))?)
             .boxed()
     }
 
-    async fn join(self: Arc<Self>, identity: u64, spans: Vec<Span>, old: Vec<(usize, Arc<Node>)>) -> Result<Node> {
+    async fn join(
+        self: Arc<Self>,
+        identity: u64,
+        spans: Vec<Span>,
+        old: Vec<(usize, Arc<Node>)>,
+        room: usize,
+    ) -> Result<Node> {
         // Blocks take turns, so that few half-merged results are in memory at once.
         let at_once = if matches!(spans.first(), Some(Span::Block(..))) { 1 } else { self.threads };
         let (count, this) = (spans.len(), self.clone());
         let start = move |(position, span): (usize, Span)| {
             let earlier =
                 old.iter().find(|(_, node)| node.is_for(&span)).or(old.iter().find(|(at, _)| *at == position));
-            this.clone().build(span, earlier.map(|(_, node)| node.clone()))
+            // The last branch must not take the room of all the others.
+            this.clone().build(
+                span,
+                earlier.map(|(_, node)| node.clone()),
+                if count == 1 { room } else { TREE_BYTES / 2 },
+            )
         };
         let mut built = stream::iter(spans.into_iter().enumerate()).map(start).buffered(at_once).enumerate();
         let (mut grouper, mut identity, mut held, mut children) =
@@ -160,7 +177,7 @@ impl Builder {
             }
             grouper.add(&child.cells)?;
             children.push((position, child));
-            thin(&mut children);
+            thin(&mut children, room);
         }
         Ok(Node::new(identity, grouper.finish()?, held, children))
     }
