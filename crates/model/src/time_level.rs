@@ -50,6 +50,8 @@ impl TimeLevel {
         let (given, example) = (given.trim().to_uppercase(), of(Time(1_799_053_200_000_000)));
         let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0").replace('+', "-");
         match Time::parse(&given, Some(zone)) {
+            // When clocks change by half an hour, a member's name can be an instant from before the change.
+            Ok(time) if of(Time(time.0 + 3_599_000_000)) == given => Ok(given),
             // Offsets with seconds, which zones had long ago, do not survive their spelling.
             Ok(time) if self >= Self::Hour && self.tick(time, zone).1.seconds() % 60 == 0 => Ok(of(time)),
             _ if shape(&given) == shape(&example) => Ok(given),
@@ -73,6 +75,24 @@ impl TimeLevel {
             Self::Day => local.date().to_string(),
             Self::Hour => clock(0),
             Self::Minute => clock(local.minute()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_member_around_a_clock_change_names_itself() {
+        let zone = crate::time::zone("Australia/Lord_Howe").unwrap();
+        for change in ["2026-04-04T15:00:00Z", "2026-10-03T15:30:00Z"] {
+            for time in (-120..120).map(|minutes| Time(Time::parse(change, None).unwrap().0 + minutes * 60_000_000)) {
+                for level in TimeLevel::ALL {
+                    let member = level.member(time, level.tick(time, &zone).1);
+                    assert_eq!(level.read_member(&member, &zone), Ok(member));
+                }
+            }
         }
     }
 }

@@ -187,8 +187,9 @@ impl Question {
 
     fn agrees(&self, pivot: &Value, cells: &Cells) -> bool {
         let (rows, levels) = (parsed::<Vec<Vec<Value>>>(&pivot["rows"].to_string()), self.levels.len());
+        // SQL's percentiles interpolate in steps of a millionth.
         let is_close =
-            |(a, b): (&Value, &Value)| a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() < 1e-6);
+            |(a, b): (&Value, &Value)| a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() < 1e-5);
         let key = |row: &Vec<Value>| {
             let totalled = row.get(levels + self.measures.len()).map_or(0, |mask| mask.as_u64().unwrap().count_ones());
             let kept = levels - totalled as usize;
@@ -293,7 +294,7 @@ fn they_do_so_while_events_arrive_and_files_are_rewritten() {
             let (before, pivot, ids) =
                 (sent.load(SeqCst), question.ask(&busy, 0), question.drill(&busy, 0, members, 1000));
             let possible = &expected[before..=requests.len().min(sent.load(SeqCst) + 1)];
-            assert!(possible.iter().any(|cells| question.agrees(&pivot, cells)), "{pivot}");
+            assert!(possible.iter().any(|cells| question.agrees(&pivot, cells)), "{}\n{possible:?}", pivot["rows"]);
             let in_cell = |cells: &Cells| cells.get(&(2, members.into())).map_or(Vec::new(), |cell| cell.1.clone());
             assert!(possible.iter().any(|cells| as_rows(&in_cell(cells)) == ids["rows"]), "{ids:?}");
             seen.push(before);
