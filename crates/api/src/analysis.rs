@@ -63,6 +63,8 @@ pub struct Scope {
     pub window: Option<String>,
     /// The time that windows, ages and `in-last` count from. A reply's `now` repeats its answer.
     pub now: Option<String>,
+    /// Replaces the view's time zone, or UTC, for days, months and times with no offset.
+    pub zone: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -130,6 +132,8 @@ pub struct Search {
     pub limit: Option<usize>,
     /// The `next` of the page before. The rest of the request stays the same.
     pub after: Option<String>,
+    /// How many matches to skip. Unlike `after`, it can miss or repeat rows between pages while events arrive.
+    pub offset: Option<usize>,
     pub format: TableFormat,
 }
 
@@ -232,6 +236,8 @@ pub struct View {
 pub struct ViewActivity {
     pub name: String,
     pub columns: Vec<Column>,
+    /// The unit of each column that is a duration.
+    pub units: IndexMap<String, String>,
     pub dimensions: Vec<Dimension>,
     pub measures: Vec<Measure>,
 }

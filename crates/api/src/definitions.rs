@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::{Matches, Pivot, Pivoted, Search, ViewActivity};
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Deploy {
@@ -17,6 +19,27 @@ pub struct Deploy {
 pub struct File {
     pub name: String,
     pub text: String,
+}
+
+/// A deployment to try on the stored data.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Preview {
+    pub files: Vec<File>,
+    pub view: Option<String>,
+    /// What to look at, under its name in `files`. Without it, only the changes come back.
+    pub activity: Option<String>,
+    pub search: Option<Search>,
+    pub pivot: Option<Pivot>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Previewed {
+    pub changes: Vec<String>,
+    pub shown: Option<ViewActivity>,
+    /// A change of `take` or `reuse_after` does not show here or in `pivot`, since it needs the events.
+    pub matches: Option<Matches>,
+    pub pivot: Option<Pivoted>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -5,8 +5,11 @@
 mod analysis;
 mod definitions;
 mod events;
+mod notes;
 mod reading;
+mod saved;
 mod scalar;
+mod sign_in;
 mod status;
 
 use serde::{Deserialize, Serialize};
@@ -15,11 +18,18 @@ use utoipa::ToSchema;
 pub use self::analysis::*;
 pub use self::definitions::*;
 pub use self::events::*;
+pub use self::notes::*;
 pub use self::reading::*;
+pub use self::saved::*;
 pub use self::scalar::Scalar;
+pub use self::sign_in::*;
 pub use self::status::*;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7460";
+/// The source of imported rows.
+pub const IMPORT_SOURCE: &str = "import";
+/// The source of the events that close instances.
+pub const OPERATOR_SOURCE: &str = "operator";
 
 /// An error, sent as `application/problem+json`.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -34,8 +44,10 @@ pub struct Problem {
 }
 
 /// A choice that has the same spelling in JSON, in a query string and on a command line.
+///
+/// A word is a `tt`, since utoipa would not see a rename that came as a `literal`.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident = $word:tt),+ $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
         pub enum $name {

@@ -129,6 +129,8 @@ pub struct OtherRun {
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct InstanceQuery {
+    /// Replaces the path's ID. It is for `.` and `..`, which clients take out of a path.
+    pub id: Option<String>,
     /// For a reused ID, the run that was under way at this time. The latest by default.
     pub at: Option<String>,
     /// How many events to skip.
@@ -239,6 +241,8 @@ words! {
 pub struct Sql {
     /// One read-only statement.
     pub sql: String,
+    /// Gives no more rows than this.
+    pub limit: Option<u32>,
     #[serde(default)]
     pub format: TableFormat,
 }

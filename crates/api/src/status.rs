@@ -7,6 +7,8 @@ use utoipa::ToSchema;
 pub struct Status {
     /// The program's version.
     pub version: String,
+    /// The server's time.
+    pub now: String,
     pub definitions_version: u64,
     /// What is failing now. Empty when all is well.
     pub faults: Vec<String>,
@@ -17,6 +19,8 @@ pub struct Status {
     /// Totals over all activities.
     #[serde(flatten)]
     pub counts: Counts,
+    pub throughput: Throughput,
+    pub storage: Storage,
     pub upkeep: Upkeep,
     pub activities: Vec<ActivityStatus>,
     pub sources: Vec<Source>,
@@ -44,6 +48,31 @@ pub struct ActivityStatus {
     /// Where its Parquet files are, on the server.
     pub archive_folder: String,
     pub archive_bytes: u64,
+}
+
+/// The events that became visible or were rejected in the last hour, or since the server started.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Throughput {
+    /// When the first step starts.
+    pub from: String,
+    pub step_seconds: u64,
+    /// One count for each step. The last step is still under way.
+    pub events: Vec<u64>,
+}
+
+/// Bytes on disk.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Storage {
+    pub store: u64,
+    pub journal: u64,
+    pub segments: u64,
+    pub archive: u64,
+}
+
+impl Storage {
+    pub fn parts(self) -> [(&'static str, u64); 4] {
+        [("store", self.store), ("journal", self.journal), ("segments", self.segments), ("archive", self.archive)]
+    }
 }
 
 /// Archiving and purging, which run by themselves.
@@ -98,4 +127,6 @@ pub struct Source {
     /// The latest `at` that it sent.
     pub last_event_at: String,
     pub last_received_at: String,
+    /// It has sent nothing for over 15 minutes, and for half as long again as its longest recent pause.
+    pub silent: bool,
 }

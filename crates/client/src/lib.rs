@@ -127,7 +127,7 @@ impl Client {
 
     /// Streams a query's result. If the query fails midway, so does reading.
     pub fn export(&self, sql: &str, format: api::TableFormat) -> Result<impl Read + use<>> {
-        self.post_for_body("/api/v1/sql", &api::Sql { sql: sql.into(), format })
+        self.post_for_body("/api/v1/sql", &api::Sql { sql: sql.into(), limit: None, format })
     }
 
     pub fn views(&self) -> Result<api::Views> {
@@ -160,6 +160,41 @@ impl Client {
         self.post(&self.with_query(&format!("{}{activity}/map", subject.path()), query)?, scope)
     }
 
+    pub fn notes(&self, query: &api::NotesQuery) -> Result<api::Notes> {
+        self.get("/api/v1/notes", query)
+    }
+
+    pub fn add_note(&self, request: &api::NewNote) -> Result<api::Note> {
+        self.post("/api/v1/notes", request)
+    }
+
+    pub fn resolve_note(&self, number: u64) -> Result<()> {
+        self.post_for_body(&format!("/api/v1/notes/{number}/resolve"), &()).map(drop)
+    }
+
+    pub fn delete_note(&self, number: u64) -> Result<()> {
+        self.post_for_body(&format!("/api/v1/notes/{number}/delete"), &()).map(drop)
+    }
+
+    pub fn saved(&self) -> Result<api::SavedList> {
+        self.get("/api/v1/saved", &())
+    }
+
+    /// Replaces one of the same name, kind, view and activity.
+    pub fn save(&self, request: &api::Saving) -> Result<api::Saved> {
+        self.post("/api/v1/saved", request)
+    }
+
+    pub fn delete_saved(&self, number: u64) -> Result<()> {
+        self.post_for_body(&format!("/api/v1/saved/{number}/delete"), &()).map(drop)
+    }
+
+    /// A link that opens the portal signed in, once.
+    pub fn sign_in_link(&self) -> Result<String> {
+        let api::SignInCode { code, .. } = self.post("/api/v1/sign-in-codes", &())?;
+        Ok(api::sign_in_link(&self.0.url, &code))
+    }
+
     /// Returns when archiving and purging are done.
     pub fn maintain(&self) -> Result<api::Maintained> {
         self.post("/api/v1/maintain", &())
@@ -179,6 +214,10 @@ impl Client {
 
     pub fn deploy(&self, request: &api::Deploy) -> Result<api::Deployed> {
         self.post("/api/v1/definitions", request)
+    }
+
+    pub fn preview(&self, request: &api::Preview) -> Result<api::Previewed> {
+        self.post("/api/v1/definitions/preview", request)
     }
 
     /// The definitions as TOML.

@@ -19,7 +19,7 @@ pub(crate) type Reply = ureq::BodyReader<'static>;
 #[derive(Clone)]
 pub(crate) struct Transport {
     agent: Agent,
-    url: String,
+    pub(crate) url: String,
     token: Option<String>,
     /// Read for each call, because a server writes a new token when it restarts.
     token_file: Option<PathBuf>,

@@ -68,7 +68,7 @@ fn closing_events(story: &Story<'_>, reason: &str) -> Vec<Event> {
         at: Some(at.clone()),
         underway: orphan && index == 0,
         end: true,
-        source: Some("operator".into()),
+        source: Some(milepost_api::OPERATOR_SOURCE.into()),
         references: Vec::from_iter((!reason.is_empty()).then(|| reference.clone())),
         ..Event::new(story.activity.name(), id)
     })

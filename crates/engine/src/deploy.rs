@@ -73,6 +73,30 @@ fn apply_files(files: &[File], next: &mut Definitions, stored: &[StoredData], ch
     }
 }
 
+fn stored_data(state: &State) -> Vec<StoredData> {
+    state.activities.iter().map(|activity| activity.stored.clone()).collect()
+}
+
+/// The state that follows `current` when `definitions` come into force.
+fn under(current: &State, definitions: Definitions) -> State {
+    let mut next = current.clone();
+    for activity in &definitions.activities {
+        let first_group = group_numbers(activity.no).start;
+        match current.definitions().activities.get(usize::from(activity.no.0)) {
+            None => {
+                next.activities.push(Arc::new(ActivityState { next_group: first_group, ..ActivityState::default() }))
+            }
+            Some(old) if definitions::needs_rework(old, activity) => {
+                next.edit(activity.no).rework.range = first_group..current.of(activity.no).next_group;
+            }
+            Some(_) => {}
+        }
+    }
+    next.progress.definitions_version += 1;
+    next.parser = Arc::new(EventParser::new(definitions));
+    next
+}
+
 impl Engine {
     /// The new version is durable, and every instance follows it, when this returns.
     pub async fn deploy(&self, request: Deploy, check: impl CheckViews) -> Result<Deployed> {
@@ -80,6 +104,18 @@ impl Engine {
         self.change_definitions(origin, request.dry_run, move |current, stored| {
             let mut next = current.clone();
             apply_files(&request.files, &mut next, stored, &check).map(|()| (next, Vec::new()))
+        })
+        .await
+    }
+
+    /// The state as it would be just after deploying `files`, and what they change. Nothing is stored.
+    pub async fn state_after(&self, files: Vec<File>, check: impl CheckViews) -> Result<(State, Vec<String>)> {
+        self.blocking(move |core| {
+            let state = core.state();
+            let mut next = state.definitions().clone();
+            apply_files(&files, &mut next, &stored_data(&state), &check)?;
+            let changes = definitions::describe_changes(state.definitions(), &next);
+            Ok((under(&state, next), changes))
         })
         .await
     }
@@ -128,8 +164,7 @@ impl Engine {
         propose: impl Fn(&Definitions, &[StoredData]) -> Result<Proposal> + Send + 'static,
     ) -> Result<Deployed> {
         let plan = move |state: &State| -> Result<_> {
-            let stored: Vec<_> = state.activities.iter().map(|activity| activity.stored.clone()).collect();
-            let (next, notes) = propose(state.definitions(), &stored)?;
+            let (next, notes) = propose(state.definitions(), &stored_data(state))?;
             let changes = definitions::describe_changes(state.definitions(), &next);
             Ok((next, Deployed { version: state.progress.definitions_version, changes, notes }))
         };
@@ -179,24 +214,9 @@ impl Core {
 
     fn put_in_force(&self, version: Version) -> Result<u64> {
         let current = self.state();
-        let mut next = State::clone(&current);
-        for activity in &version.definitions.activities {
-            let first_group = group_numbers(activity.no).start;
-            match current.definitions().activities.get(usize::from(activity.no.0)) {
-                None => next
-                    .activities
-                    .push(Arc::new(ActivityState { next_group: first_group, ..ActivityState::default() })),
-                Some(old) if definitions::needs_rework(old, activity) => {
-                    next.edit(activity.no).rework.range = first_group..current.of(activity.no).next_group;
-                }
-                Some(_) => {}
-            }
-        }
         let number = current.progress.definitions_version + 1;
         let records = vec![(Shelf::Definitions, number, Some(version.encode()?))];
-        next.progress.definitions_version = number;
-        next.parser = Arc::new(EventParser::new(version.definitions));
-        self.commit(next, Changes { records, ..Changes::default() })?;
+        self.commit(under(&current, version.definitions), Changes { records, ..Changes::default() })?;
         Ok(number)
     }
 }

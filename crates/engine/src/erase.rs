@@ -9,7 +9,7 @@ use milepost_model::correlation::Group;
 use milepost_model::definitions::{Activity, ActivityNo};
 use milepost_model::names::quote;
 use milepost_model::time::Time;
-use milepost_store::{Changes, Index};
+use milepost_store::{Changes, Index, Shelf};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -18,8 +18,7 @@ use crate::fold::Batch;
 use crate::forget::Traces;
 use crate::numbers::{GROUPS_PER_SEGMENT, Term, activity_of, sorted_set};
 use crate::read::{Fetched, Reader, Story, time_given};
-use crate::records::Reject;
-use crate::rejects::rejects_from;
+use crate::records::{Reject, records_from};
 use crate::{Core, Engine, Error, Result, State};
 
 impl Engine {
@@ -99,6 +98,7 @@ impl Core {
         if segments.is_empty() {
             return Ok(());
         }
+        self.drop_stray_notes()?;
         for segment in segments {
             self.tend_until_done(archiver, segment, self.clock.tick(), &mut Maintained::default())?;
             self.tend_segment(segment, true)?;
@@ -129,7 +129,7 @@ fn rejects_of(reader: &Reader<'_>, activity: &Activity, story: &Story<'_>, ids: 
     let is_key = |word: &str| keys.contains(&*activity.id_key(word));
     let fetched = Fetched::by_ids(reader, ids.iter().copied(), false)?;
     let (stories, mut own, mut others) = (fetched.open()?, Vec::new(), 0);
-    for reject in rejects_from(&*reader.stock.store, 0) {
+    for reject in records_from(&*reader.stock.store, Shelf::Rejects, 0) {
         let (number, Reject { text, .. }) = reject?;
         let id = field_of(&text, "id").filter(|id| is_key(id));
         // A reject's number is the time of its arrival, which dates an event that has no time.

@@ -15,15 +15,20 @@ mod files;
 mod fold;
 mod forget;
 mod intake;
+mod notes;
 mod numbers;
 mod read;
 mod records;
 mod recover;
 mod rejects;
 pub mod rows;
+mod saved;
+mod shelves;
+mod source;
 mod state;
 mod status;
 mod stock;
+mod throughput;
 mod upkeep;
 mod wire;
 mod workers;
@@ -37,7 +42,7 @@ use std::sync::atomic::AtomicBool;
 use anyhow::Context;
 use milepost_model::time::Time;
 use milepost_store::sqlite::{SqliteJournal, SqliteStore};
-use milepost_store::{Changes, Journal, Shelf, Store};
+use milepost_store::{Journal, Store};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -47,6 +52,7 @@ pub use crate::error::{Error, Result};
 pub use crate::files::StoredFile;
 use crate::intake::Intake;
 pub use crate::read::{Candidate, Search, page_size, time_given};
+pub use crate::shelves::Secret;
 pub use crate::state::State;
 use crate::workers::Workers;
 
@@ -102,7 +108,10 @@ struct Core {
     archiving: Mutex<archive::Archiver>,
     /// The archive of the latest commit that changes it, from before that commit starts.
     coming_archive: Mutex<Arc<archive::Archive>>,
+    /// Held from reading notes or saved searches until they are written. It is taken after `archiving`.
+    editing: Mutex<()>,
     upkeep: Mutex<upkeep::Log>,
+    throughput: Mutex<throughput::Throughput>,
     stopping: AtomicBool,
     intake: Intake,
     /// What is failing now, by the job that fails.
@@ -147,17 +156,6 @@ impl Engine {
 
     pub fn now(&self) -> Time {
         Clock::now()
-    }
-
-    /// The hash of the admin token, if one was ever set.
-    pub fn admin_token_hash(&self) -> Result<Option<Vec<u8>>> {
-        Ok(self.core.store.snapshot()?.get(Shelf::Secrets, &[0])?.remove(0))
-    }
-
-    /// The hash is durable when this returns.
-    pub fn set_admin_token_hash(&self, hash: &[u8]) -> Result<()> {
-        let records = vec![(Shelf::Secrets, 0, Some(hash.into()))];
-        Ok(self.core.store.commit(Changes { records, ..Changes::default() })?)
     }
 
     /// Runs work that reads the disk or takes long, off the async threads.

@@ -1,16 +1,19 @@
 //! The bytes in the journal and the store.
 //!
-//! Everything is postcard, which writes fields in order and without names; definitions alone are JSON. A change
+//! Everything is postcard, which writes fields in order and without names; definitions and the requests of
+//! saved searches are JSON. A change
 //! to a type that is encoded here is therefore a change of `milepost_store::FORMAT_VERSION`.
 
 use std::ops::AddAssign;
 
+use itertools::Itertools;
 use milepost_model::correlation::{Correlation, Group, Span, Status};
 use milepost_model::definitions::{Activity, ActivityNo, Definitions};
 use milepost_model::event::Event;
 use milepost_model::names::fold_case;
 use milepost_model::time::Time;
-use milepost_store::{Sealed, SealedRange};
+use milepost_store::{Sealed, SealedRange, Shelf, Snapshot};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -25,6 +28,25 @@ pub(crate) fn encode_onto(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(damaged::<T>)
+}
+
+/// From the key `first` on, in order, a few at a time.
+pub(crate) fn raw_records_from(
+    store: &dyn Snapshot,
+    shelf: Shelf,
+    first: u64,
+) -> impl Iterator<Item = Result<(u64, Vec<u8>)>> {
+    let scan = move |from: u64| store.scan(shelf, from..Shelf::KEYS.end, 64);
+    let reads = std::iter::successors(Some(scan(first)), move |read| Some(scan(read.as_ref().ok()?.last()?.0 + 1)));
+    reads.flatten_ok().map(|record| Ok(record?))
+}
+
+pub(crate) fn records_from<T: DeserializeOwned>(
+    store: &dyn Snapshot,
+    shelf: Shelf,
+    first: u64,
+) -> impl Iterator<Item = Result<(u64, T)>> {
+    raw_records_from(store, shelf, first).map(|record| record.and_then(|(key, bytes)| Ok((key, decode(&bytes)?))))
 }
 
 fn damaged<T>(error: postcard::Error) -> Error {

@@ -1,24 +1,16 @@
 //! Lists, replays and discards rejected events.
 
-use itertools::Itertools;
 use milepost_api::{Discard, Discarded, Mode, Receipt, Rejects, RejectsQuery, Replay};
 use milepost_model::names::fold_case;
 use milepost_model::time::Time;
-use milepost_store::{Shelf, Snapshot};
+use milepost_store::Shelf;
 
 use crate::numbers::sorted_set;
 use crate::read::page_size;
-use crate::records::{Reject, decode};
+use crate::records::{Reject, decode, records_from};
 use crate::{Engine, Error, Result};
 
 const PAGE_BYTES: usize = 16 << 20;
-
-/// In order of arrival, each with its number.
-pub(crate) fn rejects_from(store: &dyn Snapshot, first: u64) -> impl Iterator<Item = Result<(u64, Reject)>> {
-    let scan = move |from: u64| store.scan(Shelf::Rejects, from..Shelf::KEYS.end, 64);
-    let reads = std::iter::successors(Some(scan(first)), move |read| Some(scan(read.as_ref().ok()?.last()?.0 + 1)));
-    reads.flatten_ok().map(|record| record.map_err(Error::from).and_then(|(id, bytes)| Ok((id, decode(&bytes)?))))
-}
 
 impl Engine {
     pub async fn rejects(&self, query: RejectsQuery) -> Result<Rejects> {
@@ -27,7 +19,7 @@ impl Engine {
             let (store, wanted) = (core.store.snapshot()?, fold_case(query.q.as_deref().unwrap_or_default()));
             let mut page = Rejects { rejects: Vec::new(), total: core.state().progress.rejected, next: None };
             let mut bytes = 0;
-            for kept in rejects_from(&*store, query.after.map_or(0, |after| after.saturating_add(1))) {
+            for kept in records_from(&*store, Shelf::Rejects, query.after.map_or(0, |after| after.saturating_add(1))) {
                 let (id, Reject { text, error }) = kept?;
                 if !(fold_case(&text).contains(&*wanted) || fold_case(&error).contains(&*wanted)) {
                     continue;

@@ -11,8 +11,10 @@ use milepost_store::{Changes, Shelf};
 use serde::{Deserialize, Serialize};
 
 use crate::archive::Archive;
+use crate::clock::Clock;
 use crate::records::{Tally, encode};
 use crate::rows::{Rows, Table};
+use crate::source::Source;
 use crate::{Core, Error, Result};
 
 /// Never changes once published. A clone shares everything large.
@@ -66,15 +68,6 @@ impl Rework {
     pub(crate) fn contains(&self, group: &u64) -> bool {
         self.range.contains(group) || self.again.contains(group)
     }
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Source {
-    pub(crate) events: u64,
-    pub(crate) resends: u64,
-    pub(crate) corrections: u64,
-    pub(crate) last_at: Option<Time>,
-    pub(crate) last_arrival: Time,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -147,7 +140,9 @@ impl Core {
         next.archive.record_changes_since(&current.archive, &mut changes);
         let next = Arc::new(next);
         self.coming.send_replace(next.clone());
+        let events = next.folded.events - current.folded.events;
         self.store.commit(changes).inspect_err(|_| _ = self.coming.send_replace(current))?;
+        self.throughput.lock().add(Clock::now(), events);
         self.state.send_replace(next);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The engine's health and counts.
 
-use milepost_api::{ActivityStatus, Counts, Source, Status};
+use milepost_api::{ActivityStatus, Counts, Status, Storage};
 
 use crate::records::Tally;
 use crate::{Engine, archive};
@@ -37,24 +37,26 @@ impl Engine {
                 archive_bytes: state.archive.of(activity.no).map(|(_, bundle)| bundle.file.bytes()).sum(),
             });
         }
-        let sources = state.sources.iter().map(|(name, source)| Source {
-            name: if name.is_empty() { "(unnamed)".into() } else { name.to_string() },
-            events: source.events,
-            resends: source.resends,
-            corrections: source.corrections,
-            last_event_at: source.last_at.unwrap_or_default().to_string(),
-            last_received_at: source.last_arrival.to_string(),
-        });
+        let now = self.now();
+        let storage = Storage {
+            store: self.core.store.bytes(),
+            journal: self.core.journal.bytes(),
+            segments: state.rows.file_bytes(),
+            archive: activities.iter().map(|activity| activity.archive_bytes).sum(),
+        };
         Status {
             version: env!("CARGO_PKG_VERSION").into(),
+            now: now.to_string(),
             definitions_version: state.progress.definitions_version,
             faults: self.faults(),
             backlog: self.core.intake.backlog(&state).events,
             rejected: state.progress.rejected,
             counts: counts(total),
+            throughput: self.core.throughput.lock().report(now),
+            storage,
             upkeep: self.core.upkeep.lock().report(&state),
             activities,
-            sources: sources.collect(),
+            sources: state.sources.iter().map(|(name, source)| source.report(name, now)).collect(),
         }
     }
 }

@@ -95,6 +95,7 @@ impl Core {
             outcomes.push(archive.of(activity).try_for_each(|(_, bundle)| bundle.check()));
             outcomes.push(self.scrub(&mut self.archiving.lock(), activity));
         }
+        outcomes.push(self.drop_stray_notes());
         if done != Maintained::default() {
             // Compacting waits for readers, and an erasure commits while it reads.
             let _archiving = self.archiving.lock();

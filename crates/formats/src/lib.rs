@@ -7,6 +7,6 @@ mod record;
 mod spelling;
 mod xes;
 
-pub use self::import::{ColumnReport, Ending, IMPORT_SOURCE, Import, Options, Report};
+pub use self::import::{ColumnReport, Ending, Import, Options, Report};
 pub use self::input::{Input, Progress, decoded, encoding_named};
 pub use self::spelling::{DateOrder, DecimalMark, TimeCount};

@@ -14,8 +14,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
 use crate::commands::{
-    attention, close, definitions, deploy, erase, find, import, maintain, map, pivot, rejects, search, send, serve,
-    show, sql, status, views,
+    attention, close, definitions, deploy, erase, find, import, maintain, map, notes, pivot, portal, rejects, saved,
+    search, send, serve, show, sql, status, views,
 };
 use crate::output::{Format, Output};
 
@@ -34,7 +34,7 @@ struct Cli {
     /// Not needed beside a server that you started yourself
     #[arg(long, global = true, env = "MILEPOST_TOKEN", hide_env_values = true, help_heading = "Common options")]
     token: Option<String>,
-    /// How to print results. Only `sql`, `search` and `pivot` have csv, raw-csv and parquet
+    /// How to print results. Only `sql`, `search`, `pivot` and `saved run` have csv, raw-csv and parquet
     #[arg(long, global = true, help_heading = "Common options")]
     format: Option<Format>,
 }
@@ -45,6 +45,8 @@ enum Command {
     Demo(demo::Args),
     /// Run the server
     Serve(serve::Args),
+    /// Print a link that opens the portal signed in
+    Portal,
     /// Apply TOML files that define activities, views and calendars
     Deploy(deploy::Args),
     /// List, export or roll back versions of the definitions
@@ -66,6 +68,8 @@ enum Command {
     Pivot(pivot::Args),
     /// Show which milestone follows which, the commonest paths, and where instances wait
     Map(map::Args),
+    /// List, run or delete saved searches and pivot layouts
+    Saved(saved::Args),
     /// Run a read-only query
     Sql(sql::Args),
     /// Show the backlog, the counts and each source's last event
@@ -76,6 +80,8 @@ enum Command {
     Close(close::Args),
     /// List, correct, replay or discard rejected events
     Rejects(rejects::Args),
+    /// List, add or resolve the notes that ask for help with instances
+    Notes(notes::Args),
     /// Archive and purge what is due now, and wait for it
     Maintain,
     /// Remove one instance for good, from the archive too
@@ -92,6 +98,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Sql(args) => return sql::run(args, client, cli.format),
         Command::Search(args) => return search::run(args, client, cli.format),
         Command::Pivot(args) => return pivot::run(args, client, cli.format),
+        Command::Saved(args) => return saved::run(args, client, cli.format),
         _ => {}
     }
     let output = &Output::new(cli.format)?;
@@ -104,7 +111,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Import(args) => import::run(*args, client, output),
         Command::Find(args) => find::run(args, client, output),
         Command::Show(args) => show::run(args, client, output),
-        Command::Sql(_) | Command::Search(_) | Command::Pivot(_) => unreachable!("handled above"),
+        Command::Sql(_) | Command::Search(_) | Command::Pivot(_) | Command::Saved(_) => unreachable!("handled above"),
         Command::Views => views::run(client, output),
         Command::Map(args) => map::run(&args, client, output),
         Command::Maintain => maintain::run(client, output),
@@ -113,7 +120,9 @@ fn run(cli: Cli) -> Result<()> {
         Command::Attention(args) => attention::run(args, client, output),
         Command::Close(args) => close::run(args, client, output),
         Command::Rejects(args) => rejects::run(args, client, output),
-        Command::Bench(args) => bench::run(&args, output),
+        Command::Notes(args) => notes::run(args, client, output),
+        Command::Portal => portal::run(client, output),
+        Command::Bench(args) => bench::run(&args, client, output),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "milepost", &mut script);

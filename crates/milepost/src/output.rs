@@ -32,7 +32,7 @@ impl Output {
         match format {
             None | Some(Format::Table) => Ok(Self { json: false }),
             Some(Format::Json) => Ok(Self { json: true }),
-            Some(_) => bail!("only sql, search and pivot have that format; use --format json"),
+            Some(_) => bail!("only sql, search, pivot and saved run have that format; use --format json"),
         }
     }
 
@@ -48,6 +48,11 @@ impl Output {
             for_people(&mut page);
         }
         Ok(std::io::stdout().write_all(page.0.as_bytes())?)
+    }
+
+    /// For a change that has no other result.
+    pub(crate) fn done(&self, what: &str, number: u64) -> Result<()> {
+        self.print(&serde_json::json!({ what: number }), |page| page.line(format!("{number} is {what}.")))
     }
 }
 

@@ -21,5 +21,10 @@ pub const DECIMAL_WHOLE_DIGITS: u32 = 20;
 pub const DECIMAL_PLACES: u32 = 18;
 /// Senders beyond this many are counted together.
 pub const SOURCES: usize = 1000;
+pub const NOTES: usize = 50_000;
+pub const NOTE_CHARS: usize = 4000;
+/// Saved searches and layouts.
+pub const SAVED: usize = 2000;
+pub const SAVED_BYTES: usize = 64 << 10;
 /// The most entries in one page of any list.
 pub const PAGE: usize = 10_000;

@@ -14,10 +14,13 @@ mod growth;
 mod keeper;
 mod map;
 mod pivot;
+mod preview;
 mod rewrites;
 mod rollup;
 mod runner;
+mod saving;
 mod search;
+mod seek;
 mod sql;
 mod statement;
 mod table;
@@ -30,7 +33,8 @@ use std::time::Duration;
 use arrow::temporal_conversions::timestamp_us_to_datetime;
 use datafusion::execution::SessionState;
 use futures::FutureExt;
-use milepost_engine::{Engine, Result, time_given};
+use milepost_api::Scope;
+use milepost_engine::{Engine, Error, Result, time_given};
 
 use self::keeper::Keeper;
 use self::rollup::Rollups;
@@ -72,17 +76,18 @@ impl Queries {
         self.runner.run(|_| async move { keeper.prepare(0).map(Ok).await }).await
     }
 
-    /// Starts a query over the rows as they are now. `now` replaces the clock.
-    async fn analyse<T, F>(&self, now: Option<&str>, query: impl FnOnce(Context, Output<T>) -> F) -> Result<Chunks<T>>
+    /// Starts a query over the rows as they are now. The scope may replace the clock and the time zone.
+    async fn analyse<T, F>(&self, scope: &Scope, query: impl FnOnce(Context, Output<T>) -> F) -> Result<Chunks<T>>
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let (engine, state) = (self.engine.clone(), self.engine.sound_state().await?);
-        let now = time_given("now", now)?.unwrap_or_else(|| engine.now());
+        let now = time_given("now", scope.now.as_deref())?.unwrap_or_else(|| engine.now());
+        let zone = scope.zone.as_deref().map(milepost_model::time::zone).transpose().map_err(Error::Invalid)?;
         let start = |mut session: SessionState, output| {
             session.execution_props_mut().query_execution_start_time =
                 timestamp_us_to_datetime(now.0).map(|it| it.and_utc());
-            query(Context { session, engine, state, now }, output)
+            query(Context { session, engine, state, now, zone }, output)
         };
         self.runner.start(start).await
     }

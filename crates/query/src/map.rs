@@ -30,8 +30,8 @@ const ORPHAN: u8 = 3;
 
 impl Queries {
     pub async fn map(&self, subject: Subject, query: MapQuery, scope: Scope) -> Result<ProcessMap> {
-        let (paths, rollups, now) = (page_size(query.paths, 10)?, self.rollups.clone(), scope.now.clone());
-        let started = self.analyse(now.as_deref(), |context, output| async move {
+        let (paths, rollups, setting) = (page_size(query.paths, 10)?, self.rollups.clone(), scope.clone());
+        let started = self.analyse(&setting, |context, output| async move {
             let lens = context.lens(&subject)?;
             let precision = lens.precision(query.exact.unwrap_or(false));
             let recipe = Recipe { filter: lens.scope(&scope).map_err(Error::Invalid)?, ..whole(&lens, precision) };

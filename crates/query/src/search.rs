@@ -10,7 +10,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
 use datafusion::logical_expr::{Expr, LogicalPlan, lit};
 use datafusion::physical_plan::collect;
-use milepost_api::{Matches, Scalar, Search, Table, TableFormat};
+use milepost_api::{Matches, Scalar, Scope, Search, Table, TableFormat};
 use milepost_engine::rows::{Part, time_type};
 use milepost_engine::{Error, Result, page_size};
 use serde::{Deserialize, Serialize};
@@ -19,14 +19,14 @@ use crate::export::{json, table_of};
 use crate::rollup::Rollups;
 use crate::runner::{Chunks, Output, explain};
 use crate::view::{Field, Fit, Lens, stored};
-use crate::{Queries, Subject, pivot, sql};
+use crate::{Queries, Subject, pivot, seek, sql};
 
 const MAX_COLUMNS: usize = 5000;
 const MAX_SORT_KEYS: usize = 8;
 
 /// Where a page ended.
 #[derive(Serialize, Deserialize)]
-struct Cursor {
+pub(crate) struct Cursor {
     /// Later pages keep the first one's clock.
     now: String,
     sort: Vec<String>,
@@ -55,8 +55,12 @@ impl Queries {
         let (subject, rollups) = (subject.or_named(request.activity.as_deref())?, self.rollups.clone());
         let cursor = request.after.as_deref().map(|after| Cursor::read(after, &request)).transpose()?;
         let now = cursor.as_ref().map(|cursor| cursor.now.clone()).or(request.scope.now.clone());
-        self.analyse(now.as_deref(), |context, output| async move {
-            answer(&context.lens(&subject)?, &rollups, &request, cursor, output).await
+        self.analyse(&Scope { now, ..request.scope.clone() }, |context, output| async move {
+            let lens = context.lens(&subject)?;
+            match request.format {
+                TableFormat::Json => output.send(json(&page(&lens, &rollups, &request, cursor).await?)?.into()).await,
+                _ => export(&lens, &request, cursor, output).await,
+            }
         })
         .await
     }
@@ -85,9 +89,24 @@ impl Plan {
             condition = condition.and(lens.cell(cell)?);
         }
         if let Some(cursor) = cursor {
-            condition = condition.and(after(&keys, &cursor.last)?);
+            let value = |((key, _), last): (&(Field, bool), &Scalar)| {
+                (!last.is_null()).then(|| key.literal(&last.text(), &jiff::tz::TimeZone::UTC)).transpose()
+            };
+            condition = condition.and(after(&keys, keys.iter().zip(&cursor.last).map(value).collect::<Fit<_>>()?));
         }
         Ok(Self { columns, keys, condition })
+    }
+
+    async fn skip(&mut self, lens: &Lens<'_>, rows: Option<usize>) -> Result<()> {
+        if let Some(position) = rows.and_then(|rows| rows.checked_sub(1)) {
+            let last = seek::row_at(lens, &self.keys, self.condition.clone(), position).await.map_err(explain)?;
+            self.condition = last.map_or(lit(false), |last| self.condition.clone().and(after(&self.keys, last)));
+        }
+        Ok(())
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.columns.iter().map(|field| field.name.clone()).collect()
     }
 
     /// The columns and then `more`.
@@ -105,15 +124,12 @@ impl Plan {
 }
 
 /// The rows that come after the one with the values `last`. Empty values come last.
-fn after(keys: &[(Field, bool)], last: &[Scalar]) -> Fit<Expr> {
-    keys.iter().zip(last).try_rfold(lit(false), |by_later_keys, ((key, ascending), last)| {
+fn after(keys: &[(Field, bool)], last: Vec<Option<Expr>>) -> Expr {
+    keys.iter().zip(last).rfold(lit(false), |by_later_keys, ((key, ascending), last)| {
         let own = || key.expr.clone();
-        if last.is_null() {
-            return Ok(own().is_null().and(by_later_keys));
-        }
-        let last = key.literal(&last.text(), &jiff::tz::TimeZone::UTC)?;
+        let Some(last) = last else { return own().is_null().and(by_later_keys) };
         let beyond = if *ascending { own().gt(last.clone()) } else { own().lt(last.clone()) };
-        Ok(beyond.or(own().is_null()).or(own().eq(last).and(by_later_keys)))
+        beyond.or(own().is_null()).or(own().eq(last).and(by_later_keys))
     })
 }
 
@@ -124,20 +140,26 @@ async fn run(lens: &Lens<'_>, plan: datafusion::error::Result<LogicalPlan>) -> R
     concat_batches(&physical.schema(), &batches).map_err(Error::internal)
 }
 
-async fn answer(
+pub(crate) fn check(lens: &Lens<'_>, request: &Search) -> Fit<()> {
+    Plan::of(lens, request, None).map(drop)
+}
+
+async fn export(lens: &Lens<'_>, request: &Search, cursor: Option<Cursor>, output: Output<Bytes>) -> Result<()> {
+    let mut plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
+    plan.skip(lens, request.offset).await?;
+    let rows = plan.rows(lens, &[], request.limit.map(|limit| limit.min(i64::MAX as usize))).map_err(explain)?;
+    sql::stream(&lens.context.session, &rows, plan.names(), request.format, output).await
+}
+
+pub(crate) async fn page(
     lens: &Lens<'_>,
     rollups: &Rollups,
     request: &Search,
     cursor: Option<Cursor>,
-    output: Output<Bytes>,
-) -> Result<()> {
-    let plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
-    let names: Vec<String> = plan.columns.iter().map(|field| field.name.clone()).collect();
-    if request.format != TableFormat::Json {
-        let rows = plan.rows(lens, &[], request.limit.map(|limit| limit.min(i64::MAX as usize))).map_err(explain)?;
-        return sql::stream(&lens.context.session, &rows, names, request.format, output).await;
-    }
-    let (limit, now) = (page_size(request.limit, 100)?, lens.context.now.to_string());
+) -> Result<Matches> {
+    let mut plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
+    let (names, limit, now) = (plan.names(), page_size(request.limit, 100)?, lens.context.now.to_string());
+    plan.skip(lens, request.offset).await?;
     let found = run(lens, plan.rows(lens, &plan.keys, Some(limit + 1))).await?;
     let part = |columns: std::ops::Range<usize>| found.project(&Vec::from_iter(columns)).map_err(Error::internal);
     let mut next = None;
@@ -146,11 +168,11 @@ async fn answer(
         let last = table_of(&keys, vec![String::new(); keys.num_columns()])?.rows.concat();
         next = Some(URL_SAFE_NO_PAD.encode(json(&Cursor { now: now.clone(), sort: request.sort.clone(), last })?));
     }
-    let total = match (&cursor, &next) {
-        (Some(_), _) => None,
-        (None, None) => Some(found.num_rows() as u64),
-        (None, Some(_)) => Some(pivot::count(lens, rollups, plan.condition).await?),
+    let total = match (cursor.is_none() && request.offset.unwrap_or(0) == 0, &next) {
+        (false, _) => None,
+        (true, None) => Some(found.num_rows() as u64),
+        (true, Some(_)) => Some(pivot::count(lens, rollups, plan.condition).await?),
     };
     let Table { columns, rows } = table_of(&part(0..names.len())?.slice(0, found.num_rows().min(limit)), names)?;
-    output.send(json(&Matches { columns, rows, total, next, now })?.into()).await
+    Ok(Matches { columns, rows, total, next, now })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::LogicalPlan;
+use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
 use datafusion::physical_plan::execute_stream;
 use datafusion::prelude::SQLOptions;
 use futures::TryStreamExt;
@@ -23,7 +23,7 @@ const CHUNK_BYTES: usize = 4 << 20;
 
 impl Queries {
     pub async fn sql(&self, request: Sql) -> Result<Chunks> {
-        self.analyse(None, |context, output| run(Arc::new(context), request, output)).await
+        self.analyse(&Default::default(), |context, output| run(Arc::new(context), request, output)).await
     }
 }
 
@@ -37,7 +37,16 @@ async fn run(context: Arc<Context>, request: Sql, output: Output<Bytes>) -> Resu
     let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
     read_only.verify_plan(&plan).map_err(|_| Error::Invalid(READ_ONLY.into()))?;
     let names = plan.schema().fields().iter().map(|field| spellings.get(field.name()).unwrap_or(field.name()).clone());
-    stream(&session, &plan, names.collect(), request.format, output).await
+    let names = names.collect();
+    // These give few rows, and must stay at the top of a plan.
+    let explains = matches!(plan, LogicalPlan::Explain(_) | LogicalPlan::Analyze(_));
+    let plan = match request.limit.filter(|_| !explains) {
+        Some(limit) => {
+            LogicalPlanBuilder::from(plan).limit(0, Some(limit as usize)).and_then(|it| it.build()).map_err(explain)?
+        }
+        None => plan,
+    };
+    stream(&session, &plan, names, request.format, output).await
 }
 
 pub(crate) async fn stream(

@@ -1,10 +1,12 @@
-//! Milepost's HTTP API.
+//! Milepost's HTTP API, and the portal's files.
 
 mod auth;
 mod body;
 mod metrics;
+mod portal;
 mod problem;
 mod routes;
+mod sign_ins;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -22,6 +24,7 @@ use tokio::net::TcpListener;
 use self::auth::Tokens;
 pub use self::auth::write_secret;
 use self::body::Budget;
+use self::sign_ins::SignIns;
 
 /// How long requests under way get to finish when the server stops.
 const STOP_GRACE: Duration = Duration::from_secs(10);
@@ -49,6 +52,9 @@ struct App {
     engine: Arc<Engine>,
     queries: Queries,
     tokens: Tokens,
+    sign_ins: SignIns,
+    /// Browsers share cookies among the ports of a host, so each server has its own name.
+    cookie_name: String,
     budget: Budget,
 }
 
@@ -61,8 +67,10 @@ impl Server {
         let local_token = auth::new_token();
         let (tokens, generated_token_file) = Tokens::load(&engine, &config, &local_token)?;
         let queries = Queries::new(engine.clone(), &config.data.join("scratch"), config.query_limits)?;
-        let app = Arc::new(App { engine, queries, tokens, budget: Budget::default() });
-        Ok(Self { app, address: listener.local_addr()?, listener, local_token, generated_token_file })
+        let (sign_ins, address) = (SignIns::load(&engine)?, listener.local_addr()?);
+        let cookie_name = format!("milepost-{}", address.port());
+        let app = Arc::new(App { engine, queries, tokens, sign_ins, cookie_name, budget: Budget::default() });
+        Ok(Self { app, address, listener, local_token, generated_token_file })
     }
 
     pub async fn run_until(self, stop: impl Future<Output = ()> + Send + 'static) -> anyhow::Result<()> {

@@ -48,6 +48,9 @@ pub(crate) fn render(status: &Status) -> String {
     });
     by_activity("archive_bytes", "The size of the archive's files.", &|activity| activity.archive_bytes);
 
+    let parts = status.storage.parts().map(|(part, bytes)| (vec![("part", part)], bytes as f64));
+    text.family("storage_bytes", "The size of the data on disk.", parts);
+
     let seconds = |time: &str| Time::parse(time, None).map_or(f64::NAN, |time| time.0 as f64 / 1e6);
     let last_upkeep = status.upkeep.last_at.iter().map(|at| (Vec::new(), seconds(at)));
     text.family("upkeep_last_timestamp_seconds", "When archiving and purging last ended.", last_upkeep);
@@ -56,6 +59,7 @@ pub(crate) fn render(status: &Status) -> String {
     };
     by_source("source_events_total", "Events from the source, without resends.", &|source| source.events as f64);
     by_source("source_resends_total", "Events that the source sent again.", &|source| source.resends as f64);
+    by_source("source_silent", "1 if it has been quiet for unusually long.", &|source| source.silent.into());
     by_source("source_last_event_timestamp_seconds", "The source's latest event time.", &|source| {
         seconds(&source.last_event_at)
     });

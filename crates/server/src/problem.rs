@@ -1,7 +1,7 @@
 //! Every error as `application/problem+json`, and the one mapping from errors to statuses.
 
 use axum::Json;
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use milepost_engine::Error;
@@ -74,6 +74,8 @@ pub(crate) async fn normalise(mut response: Response) -> Response {
         };
         response = Problem::new(status, detail).into_response();
     }
+    // Browsers and proxies must keep no answer that held data.
+    response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }

@@ -31,6 +31,8 @@ pub enum Shelf {
     Sources = 7,
     ChangedPages = 8,
     Archive = 9,
+    Notes = 10,
+    Saved = 11,
     // Highest, so that new groups are appended at the very end of the table.
     Groups = 127,
 }
@@ -90,6 +92,8 @@ pub trait Store: Send + Sync {
     fn commit(&self, changes: Changes) -> Result<()>;
     /// Gives back the space of what was deleted, and leaves no copy of it in a log.
     fn compact(&self) -> Result<()>;
+    /// Its size on disk.
+    fn bytes(&self) -> u64;
 }
 
 pub trait Snapshot {
@@ -136,4 +140,6 @@ pub trait Journal: Send + Sync {
     fn receipt(&self, key: &str) -> Result<Option<Vec<u8>>>;
     /// Leaves no copy of trimmed entries.
     fn compact(&self) -> Result<()>;
+    /// Its size on disk.
+    fn bytes(&self) -> u64;
 }

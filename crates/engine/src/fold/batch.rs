@@ -13,7 +13,8 @@ use super::clusters::Work;
 use super::outcome::Outcome;
 use super::settle::{Records, Settler};
 use crate::records::{self, EntryHead, Reject};
-use crate::state::{Source, State};
+use crate::source::Source;
+use crate::state::State;
 use crate::stock::{GONE, Stock};
 use crate::{Core, Result};
 
@@ -103,11 +104,7 @@ impl<'a> Batch<'a> {
             let (activity, event, after) = records::take_event(rest)?;
             work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
             self.next.edit(activity).stored.note(&event);
-            self.count(&event.source, |source| {
-                source.events += 1;
-                source.last_at = source.last_at.max(Some(event.at));
-                source.last_arrival = source.last_arrival.max(event.arrival);
-            });
+            self.count(&event.source, |source| source.take(&event));
             *room = room.saturating_sub(rest.len() - after.len());
             rest = after;
         }

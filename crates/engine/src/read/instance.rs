@@ -19,6 +19,7 @@ impl Engine {
     pub async fn instance(&self, activity: String, id: String, query: api::InstanceQuery) -> Result<api::Instance> {
         let (limit, related_limit) = (page_size(query.limit, 1000)?, page_size(query.related_limit, 1000)?);
         let (at, offset) = (time_given("at", query.at.as_deref())?, query.offset.unwrap_or(0));
+        let id = query.id.unwrap_or(id);
         self.blocking(move |core| {
             let reader = core.reader()?;
             let (activity, definitions) = (reader.state.activity(&activity)?, reader.state.definitions());

@@ -19,7 +19,7 @@ const LISTED_CONFLICTS: usize = 100;
 pub(crate) struct Story<'a> {
     pub(crate) activity: &'a Activity,
     pub(super) group: &'a Group<'a>,
-    pub(super) correlation: &'a Correlation,
+    pub(crate) correlation: &'a Correlation,
     pub(crate) instance: &'a Instance,
     pub(super) archived: bool,
 }

@@ -110,6 +110,10 @@ impl Rows {
         self.0.range(group_numbers(activity)).map(|(first, segment)| (*first, segment))
     }
 
+    pub(crate) fn file_bytes(&self) -> u64 {
+        self.0.values().filter_map(|segment| segment.file()).map(|file| file.bytes()).sum()
+    }
+
     pub(crate) fn changed_bytes(&self) -> usize {
         self.0.values().map(|segment| segment.changed_bytes).sum()
     }

@@ -7,11 +7,11 @@ use std::io::Write;
 
 use anyhow::{Context, Result, anyhow};
 use foldhash::HashMap;
+use milepost_api::IMPORT_SOURCE;
 use milepost_model::names::quote;
 use milepost_model::time::{Time, TimeError};
 use milepost_model::value::ItemType;
 
-use super::IMPORT_SOURCE;
 use super::plan::Plan;
 use crate::record::Record;
 use crate::spelling::{Extras, SpelledNumber, SpelledTime, boolean, means_missing};

@@ -20,9 +20,6 @@ use crate::record::Source;
 use crate::xes::Xes;
 use crate::{DateOrder, DecimalMark, Input, TimeCount};
 
-/// The `source` of every imported event.
-pub const IMPORT_SOURCE: &str = "import";
-
 #[derive(Clone, Debug, Default)]
 pub enum Ending {
     /// Every case is completed.

@@ -32,6 +32,9 @@ pub(crate) struct Args {
     /// Where to put its throw-away data [default: the temporary folder]
     #[arg(long, value_name = "DIR")]
     in_folder: Option<PathBuf>,
+    /// Measure nothing, and load the orders into the running server, which must be empty
+    #[arg(long, conflicts_with = "in_folder")]
+    load: bool,
 }
 
 fn deploy(client: &Client, text: &str) -> Result<()> {
@@ -48,7 +51,16 @@ fn ingest(client: &Client, orders: Range<u64>, per_year: u64) -> Result<f64> {
     Ok(events as f64 / seconds(|| send().map(drop))?)
 }
 
-pub(crate) fn run(args: &Args, output: &Output) -> Result<()> {
+pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
+    if !args.load {
+        return measure(args, output);
+    }
+    ensure!(client.activities()?.activities.is_empty(), "--load is for an empty server, and this one has activities");
+    deploy(client, include_str!("orders.toml"))?;
+    ingest(client, 0..args.orders, args.orders).map(drop)
+}
+
+fn measure(args: &Args, output: &Output) -> Result<()> {
     let folder = tempfile::Builder::new()
         .prefix("milepost-bench-")
         .tempdir_in(args.in_folder.clone().unwrap_or_else(std::env::temp_dir))?;

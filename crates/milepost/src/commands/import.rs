@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use milepost_client::Client;
 use milepost_client::api::{self, Activity, Deploy, Deployed, File, Mode, Receipt};
-use milepost_formats::{DateOrder, DecimalMark, Ending, IMPORT_SOURCE, Import, Input, Options, Report, TimeCount};
+use milepost_formats::{DateOrder, DecimalMark, Ending, Import, Input, Options, Report, TimeCount};
 use milepost_model::definitions::{Item, Label};
 use milepost_model::names::same_name;
 use milepost_model::time::ClockChange;
@@ -176,7 +176,7 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
 
 fn send(import: &Import, client: &Client) -> Result<Loaded> {
     let counts = || {
-        let source = client.status()?.sources.into_iter().find(|source| source.name == IMPORT_SOURCE);
+        let source = client.status()?.sources.into_iter().find(|source| source.name == api::IMPORT_SOURCE);
         anyhow::Ok(source.map_or([0; 3], |source| [source.events, source.resends, source.corrections]))
     };
     let before = counts()?;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use milepost_client::Client;
 use milepost_client::api::{Column, Pivot, Pivoted, Scalar};
+use milepost_client::{Client, Subject};
 
 use super::export::Destination;
 use super::scope::{self, names};
@@ -43,14 +43,22 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
         exact: args.exact,
         ..Pivot::default()
     };
-    if let Some(format) = args.destination.format(format)? {
-        return args
-            .destination
-            .write(format, |format| client.export_pivot(args.scope.subject(), &Pivot { format, ..request }));
+    answer(client, args.scope.subject(), request, &args.destination, format)
+}
+
+pub(super) fn answer(
+    client: &Client,
+    subject: Subject<'_>,
+    request: Pivot,
+    destination: &Destination,
+    format: Option<Format>,
+) -> Result<()> {
+    if let Some(format) = destination.format(format)? {
+        return destination.write(format, |format| client.export_pivot(subject, &Pivot { format, ..request }));
     }
-    let pivot = client.pivot(args.scope.subject(), &request)?;
+    let pivot = client.pivot(subject, &request)?;
     Output::new(None)?.print(&pivot, |page| {
-        table(page, &pivot, args.subtotals);
+        table(page, &pivot, request.subtotals);
         notes(page, &pivot);
     })
 }

@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// The time that windows and ages count from [default: now]
     #[arg(long, value_name = "TIME")]
     now: Option<String>,
+    /// The time zone of days and months [default: the view's, or UTC]
+    #[arg(long, value_name = "ZONE")]
+    zone: Option<String>,
 }
 
 impl Args {
@@ -39,7 +42,13 @@ impl Args {
         let conditions = self.condition.iter().map(|sql| Filter { sql: Some(sql.clone()), ..Filter::default() });
         let filters: Vec<Filter> = conditions.chain(given).collect();
         let filter = (!filters.is_empty()).then(|| Filter { all: Some(filters), ..Filter::default() });
-        Ok(Scope { slices: members(&self.slice), filter, window: self.window.clone(), now: self.now.clone() })
+        Ok(Scope {
+            slices: members(&self.slice),
+            filter,
+            window: self.window.clone(),
+            now: self.now.clone(),
+            zone: self.zone.clone(),
+        })
     }
 }
 

@@ -1,8 +1,8 @@
 //! `milepost search`.
 
 use anyhow::Result;
-use milepost_client::Client;
 use milepost_client::api::Search;
+use milepost_client::{Client, Subject};
 
 use super::export::Destination;
 use super::scope::{self, members, names};
@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// Go on where a page ended
     #[arg(long, value_name = "CURSOR")]
     after: Option<String>,
+    /// Skip this many matches
+    #[arg(long, value_name = "N")]
+    offset: Option<usize>,
     #[command(flatten)]
     destination: Destination,
 }
@@ -39,14 +42,23 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
         sort: names(&args.sort),
         limit: args.limit,
         after: args.after.clone(),
+        offset: args.offset,
         ..Search::default()
     };
-    if let Some(format) = args.destination.format(format)? {
-        return args
-            .destination
-            .write(format, |format| client.export_search(args.scope.subject(), &Search { format, ..request }));
+    answer(client, args.scope.subject(), request, &args.destination, format)
+}
+
+pub(super) fn answer(
+    client: &Client,
+    subject: Subject<'_>,
+    request: Search,
+    destination: &Destination,
+    format: Option<Format>,
+) -> Result<()> {
+    if let Some(format) = destination.format(format)? {
+        return destination.write(format, |format| client.export_search(subject, &Search { format, ..request }));
     }
-    let matches = client.search(args.scope.subject(), &request)?;
+    let matches = client.search(subject, &request)?;
     Output::new(None)?.print(&matches, |page| {
         if !matches.rows.is_empty() {
             page.result(&matches.columns, &matches.rows, rounded);

@@ -38,7 +38,10 @@ pub(crate) struct Serving {
 pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
     let output = *output;
     serve(args.data, args.serving, move |url, _| {
-        output.print(&serde_json::json!({ "url": url }), |page| page.line(format!("Milepost is listening on {url}")))
+        output.print(&serde_json::json!({ "url": url }), |page| {
+            page.line(format!("Milepost is listening on {url}"));
+            page.line("That is the portal's address too. `milepost portal` prints a link that signs in.");
+        })
     })
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 use milepost_client::Client;
-use milepost_client::api::{Instance, InstanceQuery, InstanceStatus, RecordedEvent};
+use milepost_client::api::{IMPORT_SOURCE, Instance, InstanceQuery, InstanceStatus, NotesQuery, RecordedEvent};
 
 use crate::output::{Output, Page, between, number, since, time};
 
@@ -24,11 +24,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
-    let query = InstanceQuery { at: args.at, offset: Some(args.offset), limit: Some(args.limit), related_limit: None };
+    let query =
+        InstanceQuery { at: args.at, offset: Some(args.offset), limit: Some(args.limit), ..InstanceQuery::default() };
     let instance = client.instance(&args.activity, &args.id, &query)?;
+    let own = NotesQuery { activity: Some(args.activity), id: Some(args.id), at: query.at, ..NotesQuery::default() };
+    let notes = (!output.is_json()).then(|| client.notes(&own)).transpose()?;
     output.print(&instance, |page| {
         headline(page, &instance);
         details(page, &instance);
+        notes.iter().for_each(|notes| super::notes::table(page, notes));
     })
 }
 
@@ -99,7 +103,7 @@ fn details(page: &mut Page, Instance { standing, story }: &Instance) {
 
 fn what_happened(event: &RecordedEvent) -> String {
     // An import marks every row as the last, since a later export may add to any case.
-    let ends = event.end && event.source.as_deref() != Some(milepost_formats::IMPORT_SOURCE);
+    let ends = event.end && event.source.as_deref() != Some(IMPORT_SOURCE);
     let parts = [
         event.begin.then(|| "begin".into()),
         event.milestone.clone(),

@@ -26,6 +26,8 @@ pub(crate) fn run(client: &Client, output: &Output) -> Result<()> {
             format!("It runs next at {} UTC", time(&upkeep.next_at))
         };
         page.line(format!("Upkeep: {}{next}.", last.unwrap_or_default()));
+        let parts = status.storage.parts().map(|(part, bytes)| format!("{part} {}", indicatif::DecimalBytes(bytes)));
+        page.line(format!("On disk: {}.", parts.join(", ")));
         let activity = |ActivityStatus { name, counts, reworking, .. }: &ActivityStatus| {
             let name = if *reworking { format!("{name} (being reworked)") } else { name.clone() };
             let [active, completed, archived, orphans, conflicts, events] =
@@ -48,7 +50,7 @@ pub(crate) fn run(client: &Client, output: &Output) -> Result<()> {
                 number(it.events),
                 number(it.resends),
                 time(&it.last_event_at),
-                since(&it.last_received_at),
+                since(&it.last_received_at) + if it.silent { " (unusual)" } else { "" },
             ]
         };
         page.table(

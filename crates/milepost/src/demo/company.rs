@@ -14,7 +14,7 @@ const HISTORY_HOURS: f64 = 90.0 * 24.0;
 /// Live orders run this much faster than life, so that one can be watched from start to finish.
 const LIVE_SPEED: f64 = 1200.0;
 /// The order that the demo suggests looking at. It always gets stuck at the carrier.
-const FEATURED_ORDER: u64 = 4711;
+pub(super) const FEATURED_ORDER: u64 = 4711;
 
 const CUSTOMERS: [(&str, &str); 8] = [
     ("Alder Cycles", "Redmond"),

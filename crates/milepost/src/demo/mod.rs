@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use milepost_client::Client;
-use milepost_client::api::{Deploy, File, Mode};
+use milepost_client::api::{Deploy, File, Mode, NewNote, Saving, sign_in_link};
 use milepost_model::time::Time;
 
-use self::company::Company;
+use self::company::{Company, FEATURED_ORDER};
 use crate::commands::serve::{Serving, serve};
 use crate::output::{Output, counted};
 
@@ -23,6 +23,21 @@ fn now() -> Time {
     jiff::Timestamp::now().into()
 }
 
+/// Gives the portal dashboards, a saved search and a note.
+fn furnish(client: &Client) -> Result<()> {
+    for saving in serde_json::from_str::<Vec<Saving>>(include_str!("saved.json"))? {
+        client.save(&saving)?;
+    }
+    client.add_note(&NewNote {
+        activity: "Order".into(),
+        id: format!("PO-{FEATURED_ORDER}"),
+        text: "The customer has called twice. Can someone ask the carrier where this parcel is?".into(),
+        author: "Support desk".into(),
+        at: None,
+    })?;
+    Ok(())
+}
+
 pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
     let (folder, output) = (tempfile::Builder::new().prefix("milepost-demo-").tempdir()?, *output);
     serve(folder.path().into(), args.serving, move |url, token| {
@@ -31,12 +46,18 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
         client.deploy(&Deploy { files, dry_run: false })?;
         let mut company = Company::with_history(now());
         let history = client.send(&company.events_until(now()), Mode::Direct)?;
-        output.print(&serde_json::json!({ "url": url, "token": token }), |page| {
+        furnish(&client)?;
+        let portal = sign_in_link(&url, &token);
+        output.print(&serde_json::json!({ "url": url, "token": token, "portal": portal }), |page| {
             page.line(format!(
                 "The demo is running on {url}, with {} and more arriving.",
                 counted(history.accepted, "event")
             ));
-            page.line("In another terminal, try:");
+            page.line("Open the portal, and look for 4711:");
+            page.gap();
+            page.line(format!("  {portal}"));
+            page.gap();
+            page.line("Or in another terminal, try:");
             page.gap();
             if !url.ends_with(milepost_client::api::DEFAULT_ADDRESS) {
                 page.line(format!("  export MILEPOST_URL={url}"));

@@ -5,28 +5,32 @@ use ureq::http::{HeaderMap, Request};
 
 use crate::running::{Server, TOKEN, assert_says, gzip, utf16};
 
-struct Reply {
-    status: u16,
-    headers: HeaderMap,
-    text: String,
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
 }
 
 impl Reply {
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.text).unwrap()
     }
 }
 
-fn call_as(token: &str, server: &Server, method: &str, path: &str, body: &[u8]) -> Reply {
+pub fn call(server: &Server, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Reply {
     let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
     let request = Request::builder().method(method).uri(format!("{}{path}", server.url));
-    let request = request
-        .header("authorization", format!("Bearer {token}"))
-        .header("content-type", "application/x-www-form-urlencoded");
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let response =
         if method == "POST" { agent.run(request.body(body).unwrap()) } else { agent.run(request.body(()).unwrap()) };
     let (head, mut body) = response.unwrap().into_parts();
     Reply { status: head.status.as_u16(), headers: head.headers, text: body.read_to_string().unwrap() }
+}
+
+fn call_as(token: &str, server: &Server, method: &str, path: &str, body: &[u8]) -> Reply {
+    let headers =
+        [("authorization", &*format!("Bearer {token}")), ("content-type", "application/x-www-form-urlencoded")];
+    call(server, method, path, &headers, body)
 }
 
 fn get(server: &Server, path: &str) -> Reply {
@@ -38,19 +42,24 @@ fn post(server: &Server, path: &str, body: impl AsRef<[u8]>) -> Reply {
 }
 
 #[test]
-fn every_described_route_but_healthz_wants_a_token() {
+fn every_described_route_but_healthz_and_sign_in_wants_a_token() {
     let server = Server::with_orders();
     let description = get(&server, "/api/v1/openapi.json");
     let paths = description.json()["paths"].as_object().unwrap().clone();
     assert!(paths.contains_key("/api/v1/events") && paths.contains_key("/metrics"));
     for (path, methods) in paths {
         for method in methods.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
-            let path = path.replace("{activity}", "Order").replace("{id}", "1");
+            let path = path.replace("{activity}", "Order").replace("{id}", "1").replace("{number}", "1");
             let [wrong, right] = ["wrong", TOKEN].map(|token| call_as(token, &server, &method, &path, b""));
-            assert_eq!(wrong.status, if path == "/healthz" { 200 } else { 401 }, "{method} {path}");
+            let open = [("/healthz", 200), ("/api/v1/sign-in", 415)].into_iter().find(|(open, _)| *open == path);
+            assert_eq!(wrong.status, open.map_or(401, |(_, status)| status), "{method} {path}");
             assert!(right.status != 401 && !right.text.contains("no route takes"), "{method} {path}: {}", right.text);
         }
     }
+    assert_eq!(
+        description.json()["components"]["schemas"]["InstanceStatus"]["enum"],
+        json!(["active", "completed", "orphan"])
+    );
     for name in description.text.split("#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap()) {
         assert!(
             description.json()["components"]["schemas"][name].is_object(),

@@ -8,5 +8,6 @@ mod import;
 mod ledger;
 mod lifecycle;
 mod peers;
+mod portal;
 mod running;
 mod samples;

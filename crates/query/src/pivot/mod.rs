@@ -4,7 +4,7 @@ mod cube;
 mod layout;
 mod totals;
 
-use arrow::array::{ArrayRef, AsArray};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::compute::{filter, not, sum};
 use arrow::datatypes::Int64Type;
 use datafusion::logical_expr::Expr;
@@ -28,9 +28,18 @@ const MAX_MEASURES: usize = 100;
 impl Queries {
     pub async fn pivot(&self, subject: Subject, request: Pivot) -> Result<Chunks> {
         let (subject, rollups) = (subject.or_named(request.activity.as_deref())?, self.rollups.clone());
-        let now = request.scope.now.clone();
-        self.analyse(now.as_deref(), |context, output| async move {
-            output.send(answer(&context.lens(&subject)?, &rollups, &request).await?.into()).await
+        let scope = request.scope.clone();
+        self.analyse(&scope, |context, output| async move {
+            let lens = context.lens(&subject)?;
+            let bytes = match request.format {
+                TableFormat::Json => json(&cells(&lens, &rollups, &request).await?)?,
+                // Only JSON has room to say that a figure is approximate.
+                format => {
+                    let (rows, names, _) = work_out(&lens, &rollups, &Pivot { exact: true, ..request }).await?;
+                    encode(format, &rows, names)?
+                }
+            };
+            output.send(bytes.into()).await
         })
         .await
     }
@@ -118,10 +127,20 @@ fn total(counts: &ArrayRef) -> u64 {
     sum(counts.as_primitive::<Int64Type>()).unwrap_or(0) as u64
 }
 
-async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<Vec<u8>> {
+pub(crate) fn check(lens: &Lens<'_>, request: &Pivot) -> Fit<()> {
+    Plan::of(lens, request).map(drop)
+}
+
+pub(crate) async fn cells(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<Pivoted> {
+    let (rows, names, about) = work_out(lens, rollups, request).await?;
+    let Table { columns, rows } = table_of(&rows, names)?;
+    Ok(Pivoted { columns, rows, ..about })
+}
+
+/// The rows, the names of their columns, and the rest of the reply.
+async fn work_out(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<(RecordBatch, Vec<String>, Pivoted)> {
     let (plan, context) = (Plan::of(lens, request).map_err(Error::Invalid)?, lens.context);
-    // Only JSON has room to say that a figure is approximate.
-    let precision = lens.precision(request.exact || request.format != TableFormat::Json);
+    let precision = lens.precision(request.exact);
     let mut needs = Needs::new(precision);
     let formulas: Vec<_> = plan.measures.iter().map(|measure| needs.formula(measure)).collect();
     let omitted: Vec<_> = plan.measures.iter().map(|measure| needs.omitted_by(measure)).collect();
@@ -148,9 +167,6 @@ async fn answer(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<V
         true => names.push("_totalled".into()),
         false => _ = rows.remove_column(names.len()),
     }
-    if request.format != TableFormat::Json {
-        return encode(request.format, &rows, names);
-    }
-    let Table { columns, rows } = table_of(&rows, names)?;
-    json(&Pivoted { columns, rows, across, across_order, measures, instances, orphans, now: context.now.to_string() })
+    let (columns, now) = (Vec::new(), context.now.to_string());
+    Ok((rows, names, Pivoted { columns, rows: Vec::new(), across, across_order, measures, instances, orphans, now }))
 }

@@ -13,11 +13,28 @@ use milepost_model::time::Time;
 use parking_lot::Mutex;
 
 use super::kernel::{ago, kernel};
-use super::{Field, Fit, Lens, Role, has_status};
+use super::{Field, Fit, Lens, Role, has_status, stored};
+use milepost_engine::rows::Part;
 
 fn spans(ends: &[ArrayRef], mut between: impl FnMut(Time, Time) -> i64) -> ArrayRef {
     let [from, to] = [0, 1].map(|end| ends[end].as_primitive::<TimestampMicrosecondType>());
     Arc::new(from.iter().zip(to).map(|(from, to)| Some(between(Time(from?), Time(to?)))).collect::<Int64Array>())
+}
+
+fn by_the_clock(ends: Vec<Expr>) -> Expr {
+    kernel("elapsed".into(), DataType::Int64, ends, |ends| Ok(spans(ends, |from, to| to.0 - from.0)))
+}
+
+fn in_unit(name: &str, micros: Expr, unit_micros: i64, unit: String) -> Field {
+    let value = cast(micros.clone(), DataType::Float64) / lit(unit_micros as f64);
+    let role = Role::Duration { micros: micros.into(), unit_micros, unit };
+    Field { role, ..Field::new(name, value, DataType::Float64) }
+}
+
+/// From an instance's first event to its last.
+pub(super) fn elapsed() -> Field {
+    let micros = by_the_clock([Part::FirstAt, Part::LastAt].map(stored).into());
+    in_unit("_elapsed", micros, Unit::Seconds.micros(), Unit::Seconds.name().into())
 }
 
 impl Lens<'_> {
@@ -32,7 +49,7 @@ impl Lens<'_> {
 
         let (mut unit_micros, mut unit) = (duration.unit.micros(), duration.unit.name().to_owned());
         let micros = match &duration.calendar {
-            None => kernel("elapsed".into(), DataType::Int64, ends, |ends| Ok(spans(ends, |from, to| to.0 - from.0))),
+            None => by_the_clock(ends),
             Some(calendar) => {
                 let (_, calendar) = self.definitions.calendars.named("calendar", calendar)?;
                 let timetable = Timetable::new(calendar).map_err(|(_, error)| error)?;
@@ -48,8 +65,6 @@ impl Lens<'_> {
                 })
             }
         };
-        let value = cast(micros.clone(), DataType::Float64) / lit(unit_micros as f64);
-        let role = Role::Duration { micros: micros.into(), unit_micros, unit };
-        Ok(Field { role, ..Field::new(name, value, DataType::Float64) })
+        Ok(in_unit(name, micros, unit_micros, unit))
     }
 }

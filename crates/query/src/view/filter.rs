@@ -48,7 +48,7 @@ fn single(value: &Scalar) -> Fit<String> {
 
 impl Lens<'_> {
     /// It does not include the view's own row filter.
-    pub(crate) fn scope(&self, Scope { slices, filter, window, now: _ }: &Scope) -> Fit<Expr> {
+    pub(crate) fn scope(&self, Scope { slices, filter, window, .. }: &Scope) -> Fit<Expr> {
         if slices.len() + filter.as_ref().map_or(0, |filter| size(filter, 1)) > MAX_CLAUSES {
             return Err(format!(
                 "a filter has at most {MAX_CLAUSES} parts, nested {MAX_DEPTH} deep, and one in SQL counts as 50; use `in` for lists"

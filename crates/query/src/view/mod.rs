@@ -50,6 +50,8 @@ pub(crate) struct Context {
     pub(crate) engine: Arc<Engine>,
     pub(crate) state: Arc<State>,
     pub(crate) now: Time,
+    /// Replaces the view's.
+    pub(crate) zone: Option<TimeZone>,
 }
 
 pub(crate) struct Lens<'a> {
@@ -61,6 +63,8 @@ pub(crate) struct Lens<'a> {
     pub(crate) table: Table,
     /// In order. The view's own names hide items that have the same.
     shown: Vec<Field>,
+    /// Readers may name it, and it is not listed with the columns.
+    elapsed: Field,
     /// Every item, which the view's definition may use and its readers may not.
     items: Vec<Field>,
     /// Which instances it shows.
@@ -131,8 +135,10 @@ impl<'a> Lens<'a> {
             _ => None,
         });
         let (shown, items) = (own.map(|column| field(&column.part.stored_name(), column)).collect(), items.collect());
-        let zone = time::zone(&view.zone).unwrap_or(TimeZone::UTC);
-        let mut lens = Self { context, definitions, activity, facet, zone, table, shown, items, rows: lit(false) };
+        let zone = context.zone.clone().unwrap_or_else(|| time::zone(&view.zone).unwrap_or(TimeZone::UTC));
+        let elapsed = durations::elapsed();
+        let mut lens =
+            Self { context, definitions, activity, facet, zone, table, shown, elapsed, items, rows: lit(false) };
 
         let mut misfits = Vec::new();
         let mut note = |part: String, outcome: Fit<()>| misfits.extend(outcome.err().map(|error| (part, error)));
@@ -208,7 +214,8 @@ impl<'a> Lens<'a> {
 
     /// A column that readers may use.
     pub(crate) fn field(&self, name: &str) -> Fit<&Field> {
-        self.find(&self.shown, name).ok_or_else(|| {
+        let elapsed = || self.find(std::slice::from_ref(&self.elapsed), name);
+        self.find(&self.shown, name).or_else(elapsed).ok_or_else(|| {
             format!(
                 "there is no column {}; {}",
                 quote(name),

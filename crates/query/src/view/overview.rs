@@ -21,11 +21,16 @@ impl Queries {
         self.engine.roll_back(request, self.view_check()).await
     }
 
-    fn view_check(&self) -> impl CheckViews {
+    pub(crate) fn view_check(&self) -> impl CheckViews {
         let (engine, session) = (self.engine.clone(), self.runner.session());
         move |definitions: &Definitions| {
-            let context =
-                Context { session: session.clone(), engine: engine.clone(), state: engine.state(), now: engine.now() };
+            let context = Context {
+                session: session.clone(),
+                engine: engine.clone(),
+                state: engine.state(),
+                now: engine.now(),
+                zone: None,
+            };
             on_large_stack(|| misfits(&context, definitions))
         }
     }
@@ -33,7 +38,7 @@ impl Queries {
     pub async fn views(&self) -> Result<api::Views> {
         let (engine, state, now) = (self.engine.clone(), self.engine.state(), self.engine.now());
         let list = |session| async move {
-            let (context, mut views) = (Context { session, engine, state, now }, Vec::new());
+            let (context, mut views) = (Context { session, engine, state, now, zone: None }, Vec::new());
             let definitions = context.state.definitions();
             for (name, view) in definitions.views.iter() {
                 let subjects = definitions
@@ -69,7 +74,7 @@ fn misfits(context: &Context, definitions: &Definitions) -> Vec<Misfit> {
 }
 
 impl Lens<'_> {
-    fn describe(&self) -> Fit<api::ViewActivity> {
+    pub(crate) fn describe(&self) -> Fit<api::ViewActivity> {
         let dimension = |(name, dimension): (&str, &Dimension)| {
             let kind = match dimension {
                 Dimension::Data { .. } => "data",
@@ -84,6 +89,7 @@ impl Lens<'_> {
         Ok(api::ViewActivity {
             name: self.activity.name().into(),
             columns: self.shown.iter().map(|field| column_of(&field.name, &field.data_type)).collect(),
+            units: self.shown.iter().filter_map(|field| Some((field.name.clone(), field.unit()?))).collect(),
             dimensions: self.facet.dimensions.iter().map(dimension).collect::<Fit<_>>()?,
             measures: measures
                 .map(|((name, formula), measure)| api::Measure {

@@ -33,6 +33,10 @@ impl Store for Flaky<SqliteStore> {
     fn compact(&self) -> Result<()> {
         self.writable()?.compact()
     }
+
+    fn bytes(&self) -> u64 {
+        self.0.bytes()
+    }
 }
 
 impl Journal for Flaky<SqliteJournal> {
@@ -50,6 +54,10 @@ impl Journal for Flaky<SqliteJournal> {
 
     fn compact(&self) -> Result<()> {
         self.writable()?.compact()
+    }
+
+    fn bytes(&self) -> u64 {
+        self.0.bytes()
     }
 }
 

@@ -155,7 +155,7 @@ impl Rig {
     }
 
     pub fn export(&self, sql: &str, format: TableFormat) -> Result<String> {
-        self.text(self.queries.sql(Sql { sql: sql.into(), format }))
+        self.text(self.queries.sql(Sql { sql: sql.into(), limit: None, format }))
     }
 
     /// This and the next two are about orders in the view `V`, and take and give the API's JSON.

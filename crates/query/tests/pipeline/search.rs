@@ -77,6 +77,13 @@ fn every_operator_and_any_nesting() {
         assert_refused(rig.search(search(filter)), phrase);
     }
     assert_eq!(rig.pages(json!({"sort": ["-Size"], "limit": 1})), ["b", "c", "a", "d"]);
+    assert_eq!(
+        rig.search(json!({"sort": ["-Size"], "columns": ["_id"], "offset": 3})).unwrap()["rows"],
+        json!([["d"]])
+    );
+    let on_the_third = |zone| json!({"scope": {"filter": clause("Received.day", "=", "2027-01-03"), "zone": zone}});
+    assert_eq!([rig.pages(on_the_third("UTC")), rig.pages(on_the_third("Europe/Berlin"))], [vec!["a"], vec![]]);
+    assert_refused(rig.search(on_the_third("Mars/Olympus")), "Mars/Olympus");
     assert_refused(rig.search(json!({"after": "nonsense"})), "start from the first page");
 }
 
@@ -99,6 +106,12 @@ proptest! {
         let keys = sort.iter().map(|key| key.strip_prefix('-').map_or(key.to_string(), |key| format!("{key} desc nulls last")));
         let keys: Vec<_> = keys.chain(sort.is_empty().then(|| "_first_at desc".into())).collect();
         let expected = rig.rows(&format!("select _id from Order order by {}, _id", keys.join(", ")));
+
+        for offset in 0..values.len() + 2 {
+            let found = rig.search(json!({"columns": ["_id"], "sort": sort, "limit": 2, "offset": offset})).unwrap();
+            let ids: Vec<_> = found["rows"].as_array().unwrap().iter().map(|row| row[0].as_str().unwrap()).collect();
+            prop_assert_eq!(ids, expected.iter().skip(offset).take(2).collect::<Vec<_>>());
+        }
 
         let (mut request, mut listed) = (json!({"columns": ["_id"], "sort": sort, "limit": limit}), Vec::new());
         for page in 0.. {

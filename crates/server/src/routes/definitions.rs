@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::Query;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use milepost_api::{Activities, Activity, Deploy, Deployed, ExportQuery, Item, Rollback, Versions};
+use milepost_api::{Activities, Activity, Deploy, Deployed, ExportQuery, Item, Preview, Previewed, Rollback, Versions};
 use milepost_model::definitions::to_toml;
 
 use super::AppState;
@@ -40,6 +40,15 @@ pub(super) async fn activities(app: AppState) -> Json<Activities> {
     responses((status = 200, body = Deployed, description = "What changed, or would")))]
 pub(super) async fn deploy(app: AppState, Payload(request): Payload<Deploy>) -> Result<Json<Deployed>> {
     Ok(Json(app.queries.deploy(request).await?))
+}
+
+/// Try TOML files on the stored data
+///
+/// Runs a search and a pivot as if the files were deployed, and changes nothing. Mistakes come back as for a deployment.
+#[utoipa::path(post, path = "/api/v1/definitions/preview", tag = "definitions", request_body = Preview,
+    responses((status = 200, body = Previewed, description = "What would change, and what readers would see")))]
+pub(super) async fn preview(app: AppState, Payload(request): Payload<Preview>) -> Result<Json<Previewed>> {
+    Ok(Json(app.queries.preview(request).await?))
 }
 
 /// Export the definitions as TOML

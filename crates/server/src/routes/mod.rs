@@ -4,11 +4,15 @@ mod analysis;
 mod definitions;
 mod events;
 mod health;
+mod notes;
 mod reading;
+mod saved;
+mod sign_in;
 mod upkeep;
 
 use std::sync::Arc;
 
+use axum::extract::DefaultBodyLimit;
 use axum::{Extension, Router, middleware};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
@@ -16,7 +20,9 @@ use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, auth, problem};
+use crate::{App, auth, portal, problem};
+
+const OPEN_BODY_BYTES: usize = 4096;
 
 type AppState = axum::extract::State<Arc<App>>;
 
@@ -29,6 +35,10 @@ type AppState = axum::extract::State<Arc<App>>;
 struct Description;
 
 pub(crate) fn router(app: Arc<App>) -> Router {
+    let open = OpenApiRouter::new()
+        .routes(routes!(health::healthz))
+        .routes(routes!(sign_in::sign_in))
+        .layer(DefaultBodyLimit::max(OPEN_BODY_BYTES));
     let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
         .routes(routes!(events::send))
         .routes(routes!(events::rejects))
@@ -46,20 +56,30 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(analysis::search_activity))
         .routes(routes!(analysis::map_view, analysis::map_view_in_scope))
         .routes(routes!(analysis::map_activity, analysis::map_activity_in_scope))
+        .routes(routes!(notes::notes, notes::add_note))
+        .routes(routes!(notes::resolve_note))
+        .routes(routes!(notes::delete_note))
+        .routes(routes!(saved::saved, saved::save))
+        .routes(routes!(saved::delete_saved))
         .routes(routes!(upkeep::maintain))
         .routes(routes!(upkeep::erase))
         .routes(routes!(definitions::activities))
         .routes(routes!(definitions::deploy, definitions::export))
+        .routes(routes!(definitions::preview))
         .routes(routes!(definitions::versions))
         .routes(routes!(definitions::roll_back))
         .routes(routes!(health::status))
         .routes(routes!(health::metrics))
-        .routes(routes!(health::healthz))
         .routes(routes!(health::openapi))
+        .routes(routes!(sign_in::sign_out))
+        .routes(routes!(sign_in::code))
+        .layer(middleware::from_fn_with_state(app.clone(), auth::require_token))
+        // Only what follows needs no token.
+        .merge(open)
         .split_for_parts();
     router
+        .fallback(portal::serve)
         .layer(Extension(Arc::new(complete(description))))
-        .layer(middleware::from_fn_with_state(app.clone(), auth::require_token))
         .layer(CatchPanicLayer::new())
         .layer(middleware::map_response(problem::normalise))
         .with_state(app)

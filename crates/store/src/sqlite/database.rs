@@ -82,6 +82,13 @@ impl Database {
         })
     }
 
+    /// With its log.
+    pub(super) fn bytes(&self) -> u64 {
+        let mut log = self.path.clone().into_os_string();
+        log.push("-wal");
+        [self.path.as_os_str(), &log].into_iter().flat_map(std::fs::metadata).map(|file| file.len()).sum()
+    }
+
     /// Runs `work`, and puts this file's name on its error.
     pub(super) fn named<T>(&self, work: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
         work().map_err(|error| Error::Failed { place: self.path.display().to_string(), cause: error.to_string() })

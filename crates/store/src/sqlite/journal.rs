@@ -64,4 +64,8 @@ impl Journal for SqliteJournal {
     fn compact(&self) -> Result<()> {
         self.0.flush_after("vacuum")
     }
+
+    fn bytes(&self) -> u64 {
+        self.0.bytes()
+    }
 }

@@ -111,6 +111,10 @@ impl Store for SqliteStore {
         while self.database.write(step)? {}
         self.database.flush_after("")
     }
+
+    fn bytes(&self) -> u64 {
+        self.database.bytes()
+    }
 }
 
 impl Snapshot for SqliteSnapshot<'_> {

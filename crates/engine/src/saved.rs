@@ -1,0 +1,85 @@
+//! Saved searches and pivot layouts. They follow an activity's renames, and outlive a view that is removed.
+
+use itertools::Itertools;
+use milepost_api::{Saved, SavedList, Saving};
+use milepost_model::definitions::ActivityNo;
+use milepost_model::limits;
+use milepost_model::names::{check_name, quote, same_name};
+use milepost_model::time::Time;
+use milepost_store::{Shelf, Snapshot};
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Clock;
+use crate::records::{encode, records_from};
+use crate::{Engine, Error, Result, State};
+
+/// Kept under the time at which its name was first saved.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    activity: ActivityNo,
+    saved_at: Time,
+    /// A [`Saving`].
+    json: String,
+}
+
+/// With the names that its activity and view have now. Those of removed activities are left out.
+fn all(store: &dyn Snapshot, state: &State) -> Result<Vec<Saved>> {
+    let told = |record: Result<(u64, Record)>| {
+        let (number, record) = record?;
+        let activity = state.definitions().activity(record.activity);
+        let mut content: Saving = serde_json::from_str(&record.json).map_err(Error::internal)?;
+        content.activity = activity.name().into();
+        content.view = content.view.map(|view| match state.definitions().views.named("view", &view) {
+            Ok((name, _)) => name.into(),
+            Err(_) => view,
+        });
+        Ok((!activity.label.removed).then(|| Saved { number, saved_at: record.saved_at.to_string(), content }))
+    };
+    records_from(store, Shelf::Saved, 0).map(told).flatten_ok().collect()
+}
+
+impl Engine {
+    pub async fn saved(&self) -> Result<SavedList> {
+        self.blocking(|core| Ok(SavedList { saved: all(&*core.store.snapshot()?, &core.state())? })).await
+    }
+
+    /// Replaces one of the same name, kind, view and activity. It is durable when this returns.
+    pub async fn save(&self, content: Saving) -> Result<Saved> {
+        check_name(&content.name)
+            .map_err(|rule| Error::Invalid(format!("{} is not a valid name; {rule}", quote(&content.name))))?;
+        let json = serde_json::to_string(&content).map_err(Error::internal)?;
+        if json.len() > limits::SAVED_BYTES {
+            return Err(Error::TooLarge(format!("what is saved has at most {} KiB", limits::SAVED_BYTES >> 10)));
+        }
+        self.blocking(move |core| {
+            let _editing = core.editing.lock();
+            let (store, state) = (core.store.snapshot()?, core.state());
+            let activity = state.activity(&content.activity)?;
+            let is_namesake = |Saved { content: other, .. }: &Saved| {
+                let views = [&other.view, &content.view].map(|view| view.as_deref().unwrap_or_default());
+                same_name(&other.name, &content.name)
+                    && same_name(views[0], views[1])
+                    && other.activity == activity.name()
+                    && other.pivot.is_some() == content.pivot.is_some()
+            };
+            let number = match all(&*store, &state)?.into_iter().find(is_namesake) {
+                Some(old) => old.number,
+                None => core.next_key(&*store, Shelf::Saved, limits::SAVED, "saved searches and layouts")?,
+            };
+            let record = Record { activity: activity.no, saved_at: Clock::now(), json };
+            core.put(Shelf::Saved, [(number, Some(encode(&record)))])?;
+            Ok(Saved { number, saved_at: record.saved_at.to_string(), content })
+        })
+        .await
+    }
+
+    pub async fn delete_saved(&self, number: u64) -> Result<()> {
+        self.blocking(move |core| {
+            let _editing = core.editing.lock();
+            let stored = core.store.snapshot()?.get(Shelf::Saved, &[number])?.remove(0);
+            stored.ok_or_else(|| Error::NotFound(format!("nothing is saved under the number {number}")))?;
+            core.put(Shelf::Saved, [(number, None)])
+        })
+        .await
+    }
+}

@@ -1,0 +1,41 @@
+// Runs the real program: MILEPOST_PROGRAM, or else the debug build.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+const program = process.env.MILEPOST_PROGRAM ?? join(process.env.CARGO_TARGET_DIR ?? "../target", "debug/milepost");
+const token = "test-token";
+
+/** Starts `milepost serve` or `milepost demo` on a free port, with a folder of its own. */
+export async function start(command) {
+  const home = mkdtempSync(join(tmpdir(), "milepost-portal-"));
+  const env = { ...process.env, XDG_STATE_HOME: home, MILEPOST_ADMIN_TOKEN: token, MILEPOST_TOKEN: token };
+  const data = command === "serve" ? ["--data", join(home, "data")] : [];
+  const child = spawn(program, [command, ...data, "--listen", "127.0.0.1:0", "--format", "json"], { env });
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
+  const ended = once(child, "exit");
+  const failed = ended.then(() => Promise.reject(new Error(`${program} ended: ${log}`)));
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), failed]);
+  const { url, portal = `${url}/#sign-in=${token}` } = JSON.parse(line);
+  return {
+    url,
+    token,
+    portal,
+    run: (args, input) => execFileSync(program, [...args, "--url", url], { env, input, stdio: "pipe" }).toString(),
+    async call(path, body) {
+      const post = body && { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body) };
+      const reply = await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` }, ...post });
+      return reply.json();
+    },
+    async stop() {
+      child.kill();
+      await ended;
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}

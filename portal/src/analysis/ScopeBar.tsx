@@ -1,0 +1,127 @@
+import { ListFilter } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import type { Filter } from "../api/types";
+import { time } from "../lib/format";
+import { RemoveButton } from "../ui/inputs";
+import { Menu } from "../ui/Menu";
+import { Popover } from "../ui/Popover";
+import { labelOf, type Catalog } from "./catalog";
+import { ConditionEditor, firstClause } from "./ConditionEditor";
+import { describe, isPlain, takesSpan } from "./conditions";
+import { MemberMenu, sliceText } from "./MemberMenu";
+import { conditionsOf, narrowed, setScope, useScope, withConditions, without } from "./scope";
+
+interface ChipProps {
+  text: string;
+  remove: () => void;
+  /** Its editor. */
+  children?: (close: () => void) => ReactNode;
+}
+
+export function Chip({ text, remove, children }: ChipProps) {
+  const face = (
+    <span className="clipped" title={text}>
+      {text}
+    </span>
+  );
+  return (
+    <span className="chip">
+      {children ? (
+        <Popover className="face" face={face}>
+          {children}
+        </Popover>
+      ) : (
+        <span className="face">{face}</span>
+      )}
+      <RemoveButton what={text} remove={remove} />
+    </span>
+  );
+}
+
+function NewCondition({ catalog, apply }: { catalog: Catalog; apply: (filter: Filter) => void }) {
+  const [filter, setFilter] = useState<Filter>();
+  if (filter) return <ConditionEditor catalog={catalog} filter={filter} apply={apply} />;
+  const fields = catalog.columns.map(({ name }) => ({
+    label: labelOf(name),
+    pick: () => setFilter(firstClause(catalog, name)),
+  }));
+  return <Menu choices={[...fields, { label: "SQL condition…", pick: () => setFilter({ sql: "" }) }]} />;
+}
+
+const usesClock = (filter: Filter): boolean =>
+  takesSpan(filter.op) || !!filter.sql || [filter.all, filter.any, filter.not].flat().some((it) => it && usesClock(it));
+
+interface Props {
+  catalog: Catalog;
+  /** The page shows them itself. */
+  hidesSlices?: boolean;
+  /** More chips. */
+  children?: ReactNode;
+}
+
+/** The conditions that a page's instances meet, each of which can be changed or dropped. */
+export function ScopeBar({ catalog, hidesSlices, children }: Props) {
+  const scope = useScope();
+  const conditions = conditionsOf(scope);
+  const editor = (filter: Filter, index: number) => (close: () => void) => {
+    const apply = (next: Filter) => {
+      close();
+      setScope(withConditions(scope, conditions.with(index, next)));
+    };
+    return <ConditionEditor catalog={catalog} filter={filter} apply={apply} />;
+  };
+  const showsClock =
+    !!scope.window || conditions.some(usesClock) || catalog.columns.some((it) => it.unit && it.name !== "_elapsed");
+  return (
+    <div className="row" role="group" aria-label="Filters">
+      {children}
+      {Object.entries(hidesSlices ? {} : (scope.slices ?? {})).map(([level, members]) => (
+        <Chip
+          key={level}
+          text={`${labelOf(level)}: ${sliceText(level, members)}`}
+          remove={() => setScope({ ...scope, slices: without(scope.slices, level) })}
+        >
+          {() => <MemberMenu catalog={catalog} level={level} />}
+        </Chip>
+      ))}
+      {conditions.map((filter, index) => (
+        <Chip
+          key={index}
+          text={describe(catalog, filter)}
+          remove={() => setScope(withConditions(scope, conditions.toSpliced(index, 1)))}
+        >
+          {filter.sql || (filter.any ?? [filter]).every(isPlain) ? editor(filter, index) : undefined}
+        </Chip>
+      ))}
+      {scope.window && (
+        <Chip
+          text={`Open, or completed in the last ${scope.window}`}
+          remove={() => setScope({ ...scope, window: undefined })}
+        />
+      )}
+      {scope.now && showsClock && (
+        <Chip text={`Clock set to ${time(scope.now)}`} remove={() => setScope({ ...scope, now: undefined })} />
+      )}
+      {scope.zone && scope.zone !== catalog.zone && (
+        <Chip text={`Days in ${scope.zone}`} remove={() => setScope({ ...scope, zone: undefined })} />
+      )}
+      <Popover
+        face={
+          <>
+            <ListFilter /> Filter
+          </>
+        }
+      >
+        {(close) => (
+          <NewCondition
+            catalog={catalog}
+            apply={(filter) => {
+              close();
+              setScope(narrowed(scope, filter));
+            }}
+          />
+        )}
+      </Popover>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+// What is usual for an activity, and which of its instances are stuck by that measure.
+
+import { useQuery } from "@tanstack/react-query";
+import { live } from "../api/queries";
+import type { Filter, Pivoted } from "../api/types";
+import { counted } from "../lib/format";
+import { hasStatus } from "../lib/links";
+import { routeOf } from "./catalog";
+
+const WITH_NONE_COMPLETED = "7 days";
+const SHORTEST_MINUTES = 15;
+
+export interface Usual {
+  completed: number;
+  /** Lead times in seconds: from an instance's first event to its last. */
+  median: number;
+  p95: number;
+  /** An active instance is stuck once it has been idle for this long. */
+  stuckAfter: string;
+}
+
+/** Rounded up, so that it stays the same while instances complete. */
+function roughly(seconds: number): string {
+  const [size, unit] = seconds > 86_400 ? [86_400, "days"] : seconds > 3600 ? [3600, "hours"] : [60, "minutes"];
+  return `${Math.max(Math.ceil(seconds / size), unit === "minutes" ? SHORTEST_MINUTES : 1)} ${unit}`;
+}
+
+function toUsual({ instances, rows }: Pivoted): Usual {
+  const [median = 0, p95 = 0] = (rows[0] ?? []).map(Number);
+  return { completed: instances, median, p95, stuckAfter: instances > 0 ? roughly(p95) : WITH_NONE_COMPLETED };
+}
+
+export function useUsual(activity: string) {
+  const request = { measures: ["median(_elapsed)", "p95(_elapsed)"], scope: { filter: hasStatus("completed") } };
+  return useQuery({ ...live<Pivoted>(routeOf({ activity }, "pivot"), request), select: toUsual });
+}
+
+export const stuckFilter = (idleFor: string): Filter => ({
+  all: [hasStatus("active"), { field: "_last_at", op: "before-last", value: idleFor }],
+});
+
+/** `idleFor` is the activity's own measure by default. */
+export function useStuckCount(activity: string, idleFor?: string) {
+  const usual = useUsual(activity).data;
+  const limit = idleFor ?? usual?.stuckAfter;
+  const request = { measures: ["count()"], scope: { filter: stuckFilter(limit ?? "") } };
+  return useQuery({
+    ...live<Pivoted>(routeOf({ activity }, "pivot"), request),
+    enabled: !!limit,
+    placeholderData: (previous) => previous,
+    select: (reply) => reply.instances,
+  });
+}
+
+export const stuckMeaning = ({ completed, stuckAfter }: Usual): string =>
+  completed > 0
+    ? `Active, with no event for ${stuckAfter}. 19 of 20 get from start to finish in less, going by ${counted(completed, "completed instance")}.`
+    : `Active, with no event for ${stuckAfter}. None has completed yet, so there is no usual time to go by.`;

@@ -1,0 +1,54 @@
+import { QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
+import { withQuery } from "../lib/router";
+import { ApiError, call } from "./client";
+import type { Activities, Notes, SavedList, Status, Views } from "./types";
+
+const LIVE_MS = 5000;
+/** A live answer takes at most this part of the server's time. */
+const LIVE_SHARE = 1 / 20;
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: {
+      // The server may be on this machine, or on a network with no internet.
+      networkMode: "always",
+      refetchOnWindowFocus: false,
+      staleTime: 1000,
+      retry: (failures, error) => failures < 1 && (!(error instanceof ApiError) || error.problem.status === 429),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export const refreshAll = (): Promise<void> => queryClient.invalidateQueries();
+
+export function once<T>(path: string, body?: unknown) {
+  return queryOptions({ queryKey: [path, body], queryFn: ({ signal }) => call<T>(path, body, signal) });
+}
+
+const tookMs = new WeakMap<object, number>();
+
+/** Asks again and again while the page is visible, the less often the longer an answer takes. */
+export function live<T extends object>(path: string, body?: unknown, everyMs = LIVE_MS) {
+  return queryOptions({
+    queryKey: [path, body],
+    async queryFn({ signal, client, queryKey }) {
+      const started = performance.now();
+      const reply = await call<T>(path, body, signal);
+      tookMs.set(client.getQueryCache().find({ queryKey }) ?? reply, performance.now() - started);
+      return reply;
+    },
+    refetchOnWindowFocus: true,
+    refetchInterval(query) {
+      const { error } = query.state;
+      if (error instanceof ApiError && error.problem.status === 400) return false;
+      return Math.max(everyMs, (tookMs.get(query) ?? 0) / LIVE_SHARE);
+    },
+  });
+}
+
+export const useStatus = () => useQuery(live<Status>("/status", undefined, 2000));
+export const useActivities = () => useQuery({ ...once<Activities>("/activities"), staleTime: Infinity });
+export const useViews = () => useQuery({ ...once<Views>("/views"), staleTime: Infinity });
+export const useSaved = () => useQuery(once<SavedList>("/saved"));
+export const useOpenNotes = () => useQuery(live<Notes>(withQuery("/notes", { open: "true", limit: 1 })));

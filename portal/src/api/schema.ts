@@ -1,0 +1,619 @@
+// Written by `npm run types`.
+
+import type { Scalar } from "./json";
+export type paths = Record<string, never>;
+export type webhooks = Record<string, never>;
+export interface components {
+  schemas: {
+    Activities: {
+      activities: components["schemas"]["Activity"][];
+    };
+    Activity: {
+      description: string;
+      former_names: string[];
+      items: components["schemas"]["Item"][];
+      name: string;
+      zone?: string | null;
+    };
+    ActivityStatus: components["schemas"]["Counts"] & {
+      /** Format: int64 */
+      archive_bytes: number;
+      archive_folder: string;
+      name: string;
+      reworking: boolean;
+    };
+    Attention: {
+      instances: components["schemas"]["Standing"][];
+      next_offset?: number | null;
+    };
+    /** @enum {string} */
+    Chart: "bars" | "stacked" | "lines" | "table";
+    Close: {
+      dry_run?: boolean;
+      idle_for?: string | null;
+      ids?: string[];
+      orphans?: boolean;
+      reason?: string | null;
+    };
+    Closed: {
+      /** Format: int64 */
+      closed: number;
+      ids: string[];
+    };
+    Column: {
+      name: string;
+      type: string;
+    };
+    Conflict: {
+      kind: string;
+      message: string;
+      remedy: string;
+    };
+    Correction: {
+      /** Format: int64 */
+      id: number;
+      text?: string | null;
+    };
+    Counts: {
+      /** Format: int64 */
+      active: number;
+      /** Format: int64 */
+      archived: number;
+      /** Format: int64 */
+      completed: number;
+      /** Format: int64 */
+      conflicts: number;
+      /** Format: int64 */
+      events: number;
+      /** Format: int64 */
+      orphans: number;
+    };
+    Deploy: {
+      dry_run?: boolean;
+      files: components["schemas"]["File"][];
+    };
+    Deployed: {
+      changes: string[];
+      notes: string[];
+      /** Format: int64 */
+      version: number;
+    };
+    Dimension: {
+      levels: string[];
+      name: string;
+      type: string;
+    };
+    Discard: {
+      ids: number[];
+    };
+    Discarded: {
+      /** Format: int64 */
+      discarded: number;
+    };
+    Edge: {
+      /** Format: int64 */
+      count: number;
+      from: string;
+      /** Format: double */
+      mean_seconds: number;
+      /** Format: double */
+      median_seconds: number;
+      /** Format: double */
+      p95_seconds: number;
+      to: string;
+    };
+    Erase: {
+      at?: string | null;
+      dry_run?: boolean;
+      id: string;
+    };
+    Erased: {
+      /** Format: int64 */
+      events: number;
+      ids: string[];
+      /** Format: int64 */
+      other_rejects: number;
+      /** Format: int64 */
+      rejects: number;
+    };
+    Event: {
+      activity: string;
+      at?: string | null;
+      begin?: boolean;
+      continue?: string[];
+      data?: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      end?: boolean;
+      id: string;
+      milestone?: string | null;
+      /** Format: int32 */
+      occurrence?: number | null;
+      references?: components["schemas"]["Reference"][];
+      related?: components["schemas"]["InstanceName"][];
+      /** Format: int64 */
+      seq?: number | null;
+      source?: string | null;
+      underway?: boolean;
+    };
+    File: {
+      name: string;
+      text: string;
+    };
+    FileError: {
+      file: string;
+      length: number;
+      /** Format: int64 */
+      line: number;
+      message: string;
+      offset: number;
+      remedy: string;
+    };
+    Filter: {
+      all?: components["schemas"]["Filter"][] | null;
+      any?: components["schemas"]["Filter"][] | null;
+      field?: string | null;
+      not?: components["schemas"]["Filter"] | null;
+      op?: components["schemas"]["Operator"] | null;
+      sql?: string | null;
+      value?: components["schemas"]["Scalar"] | null;
+    };
+    Found: {
+      /** Format: int64 */
+      backlog: number;
+      hits: components["schemas"]["Hit"][];
+      more: boolean;
+      not_searched?: string | null;
+    };
+    Hit: components["schemas"]["Standing"] & {
+      exact: boolean;
+      matched: string;
+      value: string;
+    };
+    Instance: components["schemas"]["Standing"] & components["schemas"]["Story"];
+    InstanceName: {
+      activity: string;
+      id: string;
+    };
+    /** @enum {string} */
+    InstanceStatus: "active" | "completed" | "orphan";
+    Item: {
+      former_names: string[];
+      key: boolean;
+      name: string;
+      type: string;
+    };
+    Maintained: {
+      /** Format: int64 */
+      archived: number;
+      /** Format: int64 */
+      purged: number;
+    };
+    Matches: {
+      columns: components["schemas"]["Column"][];
+      next?: string | null;
+      now: string;
+      rows: components["schemas"]["Scalar"][][];
+      /** Format: int64 */
+      total?: number | null;
+    };
+    Measure: {
+      formula: string;
+      name: string;
+      unit?: string | null;
+    };
+    MeasureNote: {
+      name: string;
+      /** Format: int64 */
+      omitted_open?: number | null;
+      /** Format: double */
+      relative_error?: number | null;
+      unit?: string | null;
+    };
+    NewNote: {
+      activity: string;
+      at?: string | null;
+      author?: string;
+      id: string;
+      text: string;
+    };
+    Note: {
+      activity: string;
+      author: string;
+      first_at: string;
+      id: string;
+      /** Format: int64 */
+      number: number;
+      resolved_at?: string | null;
+      text: string;
+      written_at: string;
+    };
+    Notes: {
+      notes: components["schemas"]["Note"][];
+      /** Format: int64 */
+      total: number;
+    };
+    /** @enum {string} */
+    Operator:
+      | "="
+      | "!="
+      | "<"
+      | "<="
+      | ">"
+      | ">="
+      | "in"
+      | "contains"
+      | "not-contains"
+      | "starts-with"
+      | "ends-with"
+      | "in-last"
+      | "before-last"
+      | "empty"
+      | "not-empty";
+    OtherRun: {
+      at: string;
+      id: string;
+      status: components["schemas"]["InstanceStatus"];
+    };
+    Path: {
+      /** Format: int64 */
+      active: number;
+      /** Format: int64 */
+      count: number;
+      steps: string[];
+    };
+    Pivot: {
+      /** @default [] */
+      across?: string[];
+      /** @default null */
+      activity?: string | null;
+      /** @default [] */
+      dimensions?: string[];
+      /** @default false */
+      exact?: boolean;
+      /** @default json */
+      format?: components["schemas"]["TableFormat"];
+      /** @default [] */
+      measures?: string[];
+      /**
+       * @default {
+       *       "filter": null,
+       *       "now": null,
+       *       "slices": {},
+       *       "window": null,
+       *       "zone": null
+       *     }
+       */
+      scope?: components["schemas"]["Scope"];
+      /** @default false */
+      subtotals?: boolean;
+    };
+    Pivoted: {
+      across: number;
+      across_order: number[];
+      columns: components["schemas"]["Column"][];
+      /** Format: int64 */
+      instances: number;
+      measures: components["schemas"]["MeasureNote"][];
+      now: string;
+      /** Format: int64 */
+      orphans: number;
+      rows: components["schemas"]["Scalar"][][];
+    };
+    Preview: {
+      activity?: string | null;
+      files: components["schemas"]["File"][];
+      pivot?: components["schemas"]["Pivot"] | null;
+      search?: components["schemas"]["Search"] | null;
+      view?: string | null;
+    };
+    Previewed: {
+      changes: string[];
+      matches?: components["schemas"]["Matches"] | null;
+      pivot?: components["schemas"]["Pivoted"] | null;
+      shown?: components["schemas"]["ViewActivity"] | null;
+    };
+    Problem: {
+      detail: string;
+      errors?: components["schemas"]["FileError"][];
+      /** Format: int32 */
+      status: number;
+      title: string;
+    };
+    ProcessMap: {
+      edges: components["schemas"]["Edge"][];
+      /** Format: int64 */
+      instances: number;
+      now: string;
+      /** Format: int64 */
+      orphans: number;
+      /** Format: int64 */
+      path_count: number;
+      paths: components["schemas"]["Path"][];
+      /** Format: double */
+      relative_error?: number | null;
+      steps: components["schemas"]["Step"][];
+      waiting: components["schemas"]["Waiting"][];
+    };
+    Receipt: {
+      /** Format: int64 */
+      accepted: number;
+      rejected: components["schemas"]["Rejection"][];
+    };
+    RecordedEvent: {
+      at: string;
+      begin: boolean;
+      continue: string[];
+      corrections?: components["schemas"]["RecordedEvent"][];
+      data: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      end: boolean;
+      id: string;
+      milestone?: string | null;
+      received_at: string;
+      references: components["schemas"]["Reference"][];
+      related: components["schemas"]["InstanceName"][];
+      /** Format: int64 */
+      seq?: number | null;
+      source?: string | null;
+      underway: boolean;
+    };
+    Reference: {
+      body?: string | null;
+      name: string;
+      type: string;
+      value: string;
+    };
+    Reject: {
+      error: string;
+      /** Format: int64 */
+      id: number;
+      received_at: string;
+      text: string;
+    };
+    Rejection: {
+      error: string;
+      /** Format: int64 */
+      index: number;
+      /** Format: int64 */
+      line: number;
+      /** Format: int64 */
+      reject: number;
+    };
+    Rejects: {
+      /** Format: int64 */
+      next?: number | null;
+      rejects: components["schemas"]["Reject"][];
+      /** Format: int64 */
+      total: number;
+    };
+    Related: {
+      activity: string;
+      first_at?: string | null;
+      id: string;
+      status?: components["schemas"]["InstanceStatus"] | null;
+    };
+    Replay: {
+      rejects: components["schemas"]["Correction"][];
+    };
+    Rollback: {
+      dry_run?: boolean;
+      /** Format: int64 */
+      version: number;
+    };
+    Saved: {
+      content: components["schemas"]["Saving"];
+      /** Format: int64 */
+      number: number;
+      saved_at: string;
+    };
+    SavedList: {
+      saved: components["schemas"]["Saved"][];
+    };
+    Saving: {
+      activity: string;
+      chart?: components["schemas"]["Chart"];
+      name: string;
+      pivot?: components["schemas"]["Pivot"] | null;
+      search?: components["schemas"]["Search"] | null;
+      view?: string | null;
+    };
+    /** Scalar */
+    Scalar: Scalar;
+    Scope: {
+      filter?: components["schemas"]["Filter"] | null;
+      now?: string | null;
+      slices?: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      window?: string | null;
+      zone?: string | null;
+    };
+    Search: {
+      /** @default null */
+      activity?: string | null;
+      /** @default null */
+      after?: string | null;
+      /** @default null */
+      cell?: {
+        [key: string]: components["schemas"]["Scalar"];
+      } | null;
+      /** @default [] */
+      columns?: string[];
+      /** @default json */
+      format?: components["schemas"]["TableFormat"];
+      /** @default null */
+      limit?: number | null;
+      /** @default null */
+      offset?: number | null;
+      /**
+       * @default {
+       *       "filter": null,
+       *       "now": null,
+       *       "slices": {},
+       *       "window": null,
+       *       "zone": null
+       *     }
+       */
+      scope?: components["schemas"]["Scope"];
+      /** @default [] */
+      sort?: string[];
+    };
+    SignIn: {
+      secret: string;
+    };
+    SignInCode: {
+      code: string;
+      expires_at: string;
+    };
+    SignedIn: {
+      expires_at: string;
+      proof: string;
+    };
+    Source: {
+      /** Format: int64 */
+      corrections: number;
+      /** Format: int64 */
+      events: number;
+      last_event_at: string;
+      last_received_at: string;
+      name: string;
+      /** Format: int64 */
+      resends: number;
+      silent: boolean;
+    };
+    Sql: {
+      format?: components["schemas"]["TableFormat"];
+      /** Format: int32 */
+      limit?: number | null;
+      sql: string;
+    };
+    Standing: {
+      activity: string;
+      archived: boolean;
+      conflicts: components["schemas"]["Conflict"][];
+      /** Format: int64 */
+      event_count: number;
+      first_at: string;
+      id: string;
+      lacks: string[];
+      last_at: string;
+      last_milestone?: string | null;
+      status: components["schemas"]["InstanceStatus"];
+      waiting_for: string[];
+    };
+    Status: components["schemas"]["Counts"] & {
+      activities: components["schemas"]["ActivityStatus"][];
+      /** Format: int64 */
+      backlog: number;
+      /** Format: int64 */
+      definitions_version: number;
+      faults: string[];
+      now: string;
+      /** Format: int64 */
+      rejected: number;
+      sources: components["schemas"]["Source"][];
+      storage: components["schemas"]["Storage"];
+      throughput: components["schemas"]["Throughput"];
+      upkeep: components["schemas"]["Upkeep"];
+      version: string;
+    };
+    Step: {
+      /** Format: int64 */
+      count: number;
+      /** Format: int64 */
+      ends: number;
+      /** Format: int64 */
+      instances: number;
+      name: string;
+      /** Format: int64 */
+      starts: number;
+    };
+    Storage: {
+      /** Format: int64 */
+      archive: number;
+      /** Format: int64 */
+      journal: number;
+      /** Format: int64 */
+      segments: number;
+      /** Format: int64 */
+      store: number;
+    };
+    Story: {
+      data: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      events: components["schemas"]["RecordedEvent"][];
+      milestones: string[];
+      more_related: boolean;
+      next_offset?: number | null;
+      other_runs: components["schemas"]["OtherRun"][];
+      references: components["schemas"]["Reference"][];
+      related: components["schemas"]["Related"][];
+      tokens: string[];
+    };
+    Table: {
+      columns: components["schemas"]["Column"][];
+      rows: components["schemas"]["Scalar"][][];
+    };
+    /** @enum {string} */
+    TableFormat: "json" | "csv" | "raw-csv" | "parquet";
+    Throughput: {
+      events: number[];
+      from: string;
+      /** Format: int64 */
+      step_seconds: number;
+    };
+    Upkeep: {
+      last: components["schemas"]["Maintained"];
+      last_at?: string | null;
+      next_at: string;
+      running: boolean;
+    };
+    Version: {
+      changes: string[];
+      deployed_at: string;
+      origin: string;
+      /** Format: int64 */
+      version: number;
+    };
+    Versions: {
+      versions: components["schemas"]["Version"][];
+    };
+    View: {
+      activities: components["schemas"]["ViewActivity"][];
+      description: string;
+      name: string;
+      zone: string;
+    };
+    ViewActivity: {
+      columns: components["schemas"]["Column"][];
+      dimensions: components["schemas"]["Dimension"][];
+      measures: components["schemas"]["Measure"][];
+      name: string;
+      units: {
+        [key: string]: string;
+      };
+    };
+    Views: {
+      views: components["schemas"]["View"][];
+    };
+    Waiting: {
+      /** Format: int64 */
+      count: number;
+      /** Format: double */
+      longest_seconds: number;
+      /** Format: double */
+      mean_seconds: number;
+      step?: string | null;
+    };
+  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
+}
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;

@@ -1,0 +1,94 @@
+// Words are English. Numbers, dates and the time zone are the viewer's.
+
+import { Exact } from "../api/json";
+import type { Scalar } from "../api/types";
+
+export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(undefined, options);
+const ROUNDED = numbers({ maximumFractionDigits: 2 });
+const SMALL = numbers({ maximumSignificantDigits: 3 });
+const FLOAT = numbers({ maximumSignificantDigits: 21 });
+const DECIMAL = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 20 });
+const COMPACT = numbers({ notation: "compact", maximumSignificantDigits: 3 });
+const PERCENT = numbers({ style: "percent", maximumSignificantDigits: 2 });
+const MINUTES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const SECONDS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+export const number = (value: number): string => (Math.abs(value) < 1 ? SMALL : ROUNDED).format(value);
+export const compact = (value: number): string => COMPACT.format(value);
+export const percent = (fraction: number): string => PERCENT.format(fraction);
+
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${number(count)} ${count === 1 ? one : many}`;
+
+export function bytes(count: number): string {
+  const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), 4);
+  return `${SMALL.format(count / 1000 ** power)} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+export const time = (at: string): string => MINUTES.format(new Date(at));
+export const preciseTime = (at: string): string => SECONDS.format(new Date(at));
+export const clockTime = (at: string | number): string => CLOCK.format(new Date(at));
+
+export const secondsBetween = (from: string, to: string): number => (Date.parse(to) - Date.parse(from)) / 1000;
+
+/** As a `datetime-local` input has it. */
+export function localTime(at: string): string {
+  const date = new Date(at);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+}
+
+const UNITS = [
+  { seconds: 86_400, short: "d", long: "day" },
+  { seconds: 3600, short: "h", long: "hour" },
+  { seconds: 60, short: "min", long: "minute" },
+  { seconds: 1, short: "s", long: "second" },
+];
+
+/** In its two largest units. */
+export function span(seconds: number, style: "short" | "long" = "short"): string {
+  if (seconds < 0) return `−${span(-seconds, style)}`;
+  const part = (count: number, unit: { short: string; long: string }) =>
+    style === "long" ? counted(count, unit.long) : `${number(count)} ${unit.short}`;
+  const [large, small] = UNITS.filter((unit) => seconds >= unit.seconds);
+  if (!large) return part(seconds, { short: "s", long: "second" });
+  const whole = Math.floor(seconds / large.seconds);
+  const rest = small && whole < 10 ? Math.floor((seconds % large.seconds) / small.seconds) : 0;
+  return part(whole, large) + (small && rest > 0 ? ` ${part(rest, small)}` : "");
+}
+
+export function ago(at: string, now: string): string {
+  const seconds = secondsBetween(at, now);
+  return Math.abs(seconds) < 5 ? "just now" : seconds < 0 ? `in ${span(-seconds)}` : `${span(seconds)} ago`;
+}
+
+export interface Kind {
+  type: string;
+  /** For a duration. */
+  unit?: string | null;
+  /** It was worked out, so that it is no ID and its last digits mean nothing. */
+  isMeasure?: boolean;
+}
+
+export const isNumeric = ({ type }: Kind): boolean => ["integer", "decimal", "float", "duration"].includes(type);
+
+export function valueText(value: Scalar | undefined, { type, unit, isMeasure }: Kind): string {
+  if (value === null || value === undefined) return "";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return type === "timestamp" && Date.parse(value) ? preciseTime(value) : value;
+  if (Array.isArray(value)) return value.map((one) => valueText(one, { type })).join(", ");
+  const digits = value instanceof Exact ? value.digits : value;
+  if (type === "duration" || unit === "seconds") return span(Number(digits));
+  if (unit || (isMeasure && type === "float")) return number(Number(digits));
+  // A whole number may be an order number or a year.
+  if (type === "integer" && !isMeasure) return String(digits);
+  return (type === "decimal" ? DECIMAL : FLOAT).format(digits);
+}
+
+/** The server's messages are written for a terminal. */
+export const sentence = (text: string): string =>
+  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+
+export const listed = (words: string[]): string => new Intl.ListFormat("en-GB").format(words);

@@ -1,0 +1,152 @@
+import { useQuery } from "@tanstack/react-query";
+import { Database, Play } from "lucide-react";
+import { useMemo, useRef } from "react";
+import { catalogOf } from "../analysis/catalog";
+import { call } from "../api/client";
+import { useActivities, useViews } from "../api/queries";
+import type { Table } from "../api/types";
+import { counted, number } from "../lib/format";
+import { useEdited } from "../lib/hooks";
+import { change, useParams } from "../lib/router";
+import { ExportMenu } from "../ui/ExportMenu";
+import { Grid } from "../ui/Grid";
+import { Page } from "../ui/layout";
+import { Empty, Failure, Loading } from "../ui/states";
+import "./sql.css";
+
+const SHOWN_ROWS = 10_000;
+
+const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+async function run(sql: string, signal: AbortSignal) {
+  const started = performance.now();
+  // One row more tells whether there are more.
+  const { columns, rows } = await call<Table>("/sql", { sql, limit: SHOWN_ROWS + 1 }, signal);
+  return {
+    columns,
+    rows: rows.slice(0, SHOWN_ROWS),
+    isCut: rows.length > SHOWN_ROWS,
+    ms: Math.round(performance.now() - started),
+  };
+}
+
+function Tables({ insert, show }: { insert: (text: string) => void; show: (sql: string) => void }) {
+  const [activities, views] = [useActivities().data, useViews().data];
+  if (!activities || !views) return <Loading />;
+  const subjects = [
+    ...activities.activities.map(({ name }) => ({ view: undefined, activity: name })),
+    ...views.views.flatMap((view) => view.activities.map(({ name }) => ({ view: view.name, activity: name }))),
+  ];
+  return (
+    <section className="card tables" aria-label="Tables">
+      <h2>Tables</h2>
+      {subjects.length === 0 && <p className="quiet">Each activity will be a table.</p>}
+      {subjects.map((subject) => {
+        const path = [subject.view, subject.activity].filter((name) => name !== undefined);
+        const name = path.map(quoted).join(".");
+        return (
+          <details key={name}>
+            <summary>{path.join(".")}</summary>
+            <button className="button subtle" onClick={() => show(`select * from ${name} limit 100`)}>
+              <Play /> Show 100 rows
+            </button>
+            {catalogOf(subject, activities, views)
+              ?.columns.filter((column) => column.name !== "_elapsed")
+              .map((column) => (
+                <button
+                  key={column.name}
+                  className="column"
+                  title="Insert this name"
+                  onClick={() => insert(quoted(column.name))}
+                >
+                  <span className="clipped">{column.name}</span>
+                  <span className="quiet small">{column.type}</span>
+                </button>
+              ))}
+          </details>
+        );
+      })}
+    </section>
+  );
+}
+
+function Result({ table }: { table: Awaited<ReturnType<typeof run>> }) {
+  const columns = useMemo(() => table.columns.map(({ name, type }) => ({ label: name, type })), [table]);
+  return (
+    <Grid
+      label="Result"
+      columns={columns}
+      count={table.rows.length}
+      rowAt={(index) => table.rows[index]}
+      sample={table.rows}
+    />
+  );
+}
+
+export function SqlPage() {
+  const sql = useParams().get("q") ?? "";
+  const [text, setText] = useEdited(sql);
+  const editor = useRef<HTMLTextAreaElement>(null);
+  const result = useQuery({
+    queryKey: ["sql", sql],
+    queryFn: ({ signal }) => run(sql, signal),
+    enabled: sql !== "",
+    gcTime: 0,
+    retry: false,
+  });
+  const start = () => (text === sql ? text.trim() && void result.refetch() : change({ q: text }));
+  function insert(name: string) {
+    const area = editor.current;
+    area?.setRangeText(name, area.selectionStart, area.selectionEnd, "end");
+    area?.focus();
+    setText(area?.value ?? text);
+  }
+  const table = result.isFetching || result.error ? undefined : result.data;
+  return (
+    <Page title="SQL" shape="fill" actions={table && <ExportMenu name="query" path="/sql" body={{ sql }} />}>
+      <div className="sql">
+        <div className="stack tight">
+          <textarea
+            ref={editor}
+            className="mono"
+            aria-label="Query"
+            placeholder="select _status, count(*) from … group by _status"
+            rows={6}
+            spellCheck={false}
+            autoFocus
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+            onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && start()}
+          />
+          <div className="row">
+            <button className="button primary" onClick={start}>
+              <Play /> Run
+            </button>
+            <span className="quiet" aria-live="polite">
+              {!table
+                ? "Or press Ctrl+Enter"
+                : table.isCut
+                  ? `The first ${number(SHOWN_ROWS)} rows. An export has them all.`
+                  : `${counted(table.rows.length, "row")} in ${number(table.ms)} ms`}
+            </span>
+          </div>
+          {table ? (
+            <Result table={table} />
+          ) : result.isFetching ? (
+            <Loading />
+          ) : result.error ? (
+            <Failure error={result.error} />
+          ) : (
+            <Empty icon={Database} title="Ask anything">
+              <p>
+                Queries only read. The dialect is close to PostgreSQL's. Times in a query are in UTC, and results are
+                shown in your time zone.
+              </p>
+            </Empty>
+          )}
+        </div>
+        <Tables insert={insert} show={(q) => change({ q })} />
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,150 @@
+import { useQuery } from "@tanstack/react-query";
+import { SearchX } from "lucide-react";
+import { useEffect } from "react";
+import { once, useActivities } from "../../api/queries";
+import type { Activities, Found, Hit } from "../../api/types";
+import { counted } from "../../lib/format";
+import { here, navigate, textParam, useParams, withQuery } from "../../lib/router";
+import { StatusBadge, Time } from "../../ui/bits";
+import { Card, Page, Table } from "../../ui/layout";
+import { Link } from "../../ui/Link";
+import { Empty, Loaded, Loading, Notice } from "../../ui/states";
+import { Assurance, RejectsMentioning } from "./Assurance";
+import { FindBox, hitLink } from "./FindBox";
+
+const FIRST_HITS = 50;
+const MOST_HITS = 1000;
+
+/** The one instance that the text must mean: the only hit, or the only one whose ID, token or key it is. */
+function meant({ hits }: Found, activities?: Activities): Hit | undefined {
+  const isKey = ({ activity, matched }: Hit) =>
+    activities?.activities.find((it) => it.name === activity)?.items.some((item) => item.key && item.name === matched);
+  const named = hits.filter((hit) => hit.exact && (["id", "token"].includes(hit.matched) || isKey(hit)));
+  return named.length === 1 ? named[0] : hits.length === 1 ? hits[0] : undefined;
+}
+
+function Marked({ text, part }: { text: string; part: string }) {
+  const start = text.toLowerCase().indexOf(part.toLowerCase());
+  if (start < 0) return text;
+  const [before, end] = [text.slice(0, start), start + part.length];
+  const after = text.slice(end);
+  return (
+    <>
+      {before.length > 60 ? `…${before.slice(-60)}` : before}
+      <mark>{text.slice(start, end)}</mark>
+      {after.length > 60 ? `${after.slice(0, 60)}…` : after}
+    </>
+  );
+}
+
+function Hits({ found, text, limit }: { found: Found; text: string; limit: number }) {
+  const { hits, more, not_searched, backlog } = found;
+  return (
+    <>
+      <RejectsMentioning text={text} />
+      <Card title={`${more ? "The best " : ""}${counted(hits.length, "match", "matches")}`}>
+        <Table label="Matches" head={["Instance", "Status", "Last milestone", "Last event", "Found by"]}>
+          {hits.map((hit, index) => (
+            <tr key={index}>
+              <th scope="row" className="unbroken">
+                <Link to={hitLink(hit)}>
+                  {hit.activity} {hit.id}
+                </Link>
+              </th>
+              <td>
+                <StatusBadge status={hit.status} />
+              </td>
+              <td>{hit.last_milestone}</td>
+              <td>
+                <Time at={hit.last_at} />
+              </td>
+              <td>
+                <span className="quiet">
+                  {hit.matched === "id" ? "ID" : hit.matched === "token" ? "Other ID" : hit.matched}
+                </span>{" "}
+                <Marked text={hit.value} part={text} />
+              </td>
+            </tr>
+          ))}
+        </Table>
+      </Card>
+      {more && (
+        <Notice
+          tone="info"
+          action={
+            limit < MOST_HITS && (
+              <Link className="button" to={here({ limit: Math.min(MOST_HITS, 4 * limit) })}>
+                Show more
+              </Link>
+            )
+          }
+        >
+          There are more. Type more of the text, or filter an activity's instances to get them all.
+        </Notice>
+      )}
+      {not_searched && (
+        <Notice
+          tone="info"
+          action={
+            <Link className="button" to={here({ depth: "all" })}>
+              Search everything
+            </Link>
+          }
+        >
+          Only whole IDs and keys were searched, since that gave a match.
+        </Notice>
+      )}
+      {backlog > 0 && (
+        <Notice tone="info">
+          {counted(backlog, "accepted event was", "accepted events were")} not yet searchable.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function Findings({ text, lists }: { text: string; lists: boolean }) {
+  const params = useParams();
+  const limit = Math.min(MOST_HITS, Number(params.get("limit")) || FIRST_HITS);
+  const found = useQuery({
+    ...once<Found>(withQuery("/find", { q: text, limit, depth: textParam(params, "depth") })),
+    gcTime: 0,
+  });
+  const activities = useActivities();
+  const only = !lists && found.data && meant(found.data, activities.data);
+  const target = only && `${hitLink(only)}&${new URLSearchParams({ q: text }).toString()}`;
+  useEffect(() => {
+    if (target) navigate(target, { replace: true });
+  }, [target]);
+  if (target || activities.isPending) return <Loading />;
+  return (
+    <Loaded query={found}>
+      {(reply) =>
+        reply.hits.length > 0 ? (
+          <Hits found={reply} text={text} limit={limit} />
+        ) : (
+          <>
+            <Empty icon={SearchX} title={`Nothing matches “${text}”`}>
+              <p>Check the spelling, or try a part of it. Capitals make no difference.</p>
+              <button className="button" onClick={() => void found.refetch()}>
+                Search again
+              </button>
+            </Empty>
+            <Assurance text={text} backlog={reply.backlog} askedAt={found.dataUpdatedAt} />
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function FindPage() {
+  const params = useParams();
+  const text = params.get("q")?.trim() ?? "";
+  return (
+    <Page title="Find" shape="narrow">
+      <FindBox large initial={text} />
+      {text && <Findings text={text} lists={params.has("list")} />}
+    </Page>
+  );
+}

@@ -1,0 +1,169 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck, RotateCw } from "lucide-react";
+import { useState } from "react";
+import { call } from "../../api/client";
+import { live } from "../../api/queries";
+import type { Receipt, Reject, Rejects as RejectsPage } from "../../api/types";
+import { counted, number, preciseTime, sentence } from "../../lib/format";
+import { useEdited } from "../../lib/hooks";
+import { change, here, textParam, useParams, withQuery } from "../../lib/router";
+import { ActionButton, Dialog, Opener } from "../../ui/actions";
+import { Time } from "../../ui/bits";
+import { Field, Input } from "../../ui/inputs";
+import { Link } from "../../ui/Link";
+import { Empty, Loaded } from "../../ui/states";
+
+const PAGE_ROWS = 20;
+const REPLAYED_AT_ONCE = 1000;
+
+const replay = (rejects: { id: number; text?: string }[]) => call<Receipt>("/rejects/replay", { rejects });
+
+/** Goes through the rejects that mention `q`. One that the replacement does not change is tried as it is. */
+async function replayAll(q: string | undefined, old: string, replacement: string): Promise<string> {
+  let [accepted, rejected] = [0, 0];
+  for (let after: number | null | undefined; after !== null;) {
+    const page: RejectsPage = await call(withQuery("/rejects", { q, after, limit: REPLAYED_AT_ONCE }));
+    const corrected = ({ id, text }: Reject) => ({
+      id,
+      text: old && text.includes(old) ? text.split(old).join(replacement) : undefined,
+    });
+    const receipt = page.rejects.length > 0 ? await replay(page.rejects.map(corrected)) : undefined;
+    [accepted, rejected] = [accepted + (receipt?.accepted ?? 0), rejected + (receipt?.rejected.length ?? 0)];
+    after = page.next ?? null;
+  }
+  return `${number(accepted)} accepted, ${number(rejected)} rejected again`;
+}
+
+function ReplayAllDialog({ q, close }: { q?: string; close: () => void }) {
+  const [old, setOld] = useState("");
+  const [replacement, setReplacement] = useState("");
+  return (
+    <Dialog
+      title={q ? `Replay all that mention “${q}”` : "Replay all rejected events"}
+      confirm="Replay"
+      action={() => replayAll(q, old, replacement)}
+      close={close}
+    >
+      <p>Each is tried again under today's definitions. One that fails again stays, with the replacement made.</p>
+      <Field label="First replace this text" hint="Leave it empty to try them as they are.">
+        <Input className="mono" value={old} set={setOld} />
+      </Field>
+      <Field label="With">
+        <Input className="mono" disabled={!old} value={replacement} set={setReplacement} />
+      </Field>
+    </Dialog>
+  );
+}
+
+function Entry({ reject: { id, text, error, received_at } }: { reject: Reject }) {
+  const [edited, setEdited] = useEdited(text);
+  async function tryAgain() {
+    const { accepted } = await replay([{ id, text: edited === text ? undefined : edited }]);
+    return accepted > 0 ? "The event is accepted" : "It was rejected again";
+  }
+  return (
+    <li className="card">
+      <p>
+        <strong>{sentence(error)}</strong>
+      </p>
+      <textarea
+        className="mono reject"
+        aria-label="The event"
+        spellCheck={false}
+        value={edited}
+        onChange={(event) => setEdited(event.target.value)}
+      />
+      <div className="row apart">
+        <span className="quiet small">
+          Arrived <Time at={received_at} format={preciseTime} />
+        </span>
+        <div className="row">
+          <Opener face="Discard…">
+            {(close) => (
+              <Dialog
+                title="Discard this event?"
+                confirm="Discard"
+                danger
+                action={() => call("/rejects/discard", { ids: [id] }).then(() => "Discarded")}
+                close={close}
+              >
+                <p>What it reports is then lost, unless its sender sends it again.</p>
+              </Dialog>
+            )}
+          </Opener>
+          <ActionButton className={`button ${edited === text ? "" : "primary"}`} action={tryAgain}>
+            <RotateCw /> {edited === text ? "Replay" : "Replay as corrected"}
+          </ActionButton>
+        </div>
+      </div>
+    </li>
+  );
+}
+
+export function Rejects() {
+  const params = useParams();
+  const [q, after] = [textParam(params, "q"), textParam(params, "after")];
+  const [typed, setTyped] = useEdited(q ?? "");
+  const query = useQuery(live<RejectsPage>(withQuery("/rejects", { q, after, limit: PAGE_ROWS })));
+  return (
+    <>
+      <div className="row">
+        <form
+          onSubmit={(event) => {
+            event.preventDefault();
+            change({ q: typed || null, after: null });
+          }}
+        >
+          <Input
+            type="search"
+            aria-label="Text that they mention"
+            placeholder="Mentioning…"
+            value={typed}
+            set={setTyped}
+          />
+        </form>
+        <p className="quiet aside">
+          These could not be taken. Correct one in place, or change the definitions, and replay it.
+        </p>
+        <Opener face="Replay all…" disabled={!query.data?.rejects.length}>
+          {(close) => <ReplayAllDialog q={q} close={close} />}
+        </Opener>
+      </div>
+      <Loaded query={query}>
+        {({ rejects, next, total }) => (
+          <>
+            {rejects.length === 0 && (
+              <Empty
+                icon={CircleCheck}
+                title={
+                  total === 0
+                    ? "No event is rejected"
+                    : after
+                      ? "There are no more"
+                      : `None of ${counted(total, "rejected event")} mentions that`
+                }
+              />
+            )}
+            <ul className="stack rejects">
+              {rejects.map((reject) => (
+                <Entry key={reject.id} reject={reject} />
+              ))}
+            </ul>
+            <div className="row">
+              {after && (
+                <Link className="button" to={here({ after: null })}>
+                  First page
+                </Link>
+              )}
+              {next && (
+                <Link className="button" to={here({ after: next })}>
+                  Next
+                </Link>
+              )}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,177 @@
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
+import { stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
+import { live } from "../../api/queries";
+import type { Attention, Status } from "../../api/types";
+import { counted, secondsBetween, sentence, span } from "../../lib/format";
+import { useEdited } from "../../lib/hooks";
+import { hasStatus, instanceLink, matchingLink } from "../../lib/links";
+import { change, here, textParam, useParams, withQuery } from "../../lib/router";
+import { Opener } from "../../ui/actions";
+import { Select, SpanInput } from "../../ui/inputs";
+import { Table } from "../../ui/layout";
+import { Link } from "../../ui/Link";
+import { Empty, Loaded } from "../../ui/states";
+import { CloseDialog } from "../instance/CloseDialog";
+
+const PAGE_ROWS = 50;
+
+interface ListProps {
+  kind: "orphans" | "conflicts" | "waiting";
+  activity?: string;
+  idleFor?: string;
+  now: string;
+  none: string;
+}
+
+function List({ kind, activity, idleFor, now, none }: ListProps) {
+  const offset = Number(useParams().get("offset")) || 0;
+  const query = useQuery(
+    live<Attention>(withQuery("/attention", { kind, activity, idle_for: idleFor, offset, limit: PAGE_ROWS })),
+  );
+  return (
+    <Loaded query={query}>
+      {({ instances, next_offset }) => (
+        <>
+          {instances.length === 0 ? (
+            <Empty icon={CircleCheck} title={offset > 0 ? "There are no more" : none} />
+          ) : (
+            <div className="card">
+              <Table
+                label="Instances"
+                head={["Instance", "Last milestone", ">Idle for", kind === "conflicts" ? "Conflict" : "It lacks"]}
+              >
+                {instances.map((it, index) => (
+                  <tr key={index}>
+                    <th scope="row" className="unbroken">
+                      <Link to={instanceLink(it.activity, it.id, it.first_at)}>
+                        {it.activity} {it.id}
+                      </Link>
+                    </th>
+                    <td>{it.last_milestone}</td>
+                    <td className="numeric">{span(secondsBetween(it.last_at, now))}</td>
+                    <td className="wordy">
+                      {kind === "conflicts"
+                        ? it.conflicts.slice(0, 1).map(({ message, remedy }) => (
+                            <div key={message}>
+                              {sentence(message)} <span className="quiet">{sentence(remedy)}</span>
+                            </div>
+                          ))
+                        : sentence(it.lacks.join("; "))}
+                    </td>
+                  </tr>
+                ))}
+              </Table>
+            </div>
+          )}
+          <div className="row">
+            {offset > 0 && (
+              <Link className="button" to={here({ offset: Math.max(0, offset - PAGE_ROWS) })}>
+                Previous
+              </Link>
+            )}
+            {next_offset && (
+              <Link className="button" to={here({ offset: next_offset })}>
+                Next
+              </Link>
+            )}
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function ActivityChoice({ status, value, offersAll }: { status: Status; value: string; offersAll?: boolean }) {
+  const options = [
+    ...(offersAll ? [["", "All activities"] as const] : []),
+    ...status.activities.map(({ name }) => name),
+  ];
+  return (
+    <Select
+      aria-label="Activity"
+      options={options}
+      value={value}
+      set={(name) => change({ activity: name || null, offset: null, idle: null })}
+    />
+  );
+}
+
+const ABOUT = {
+  orphans:
+    "A system reported on these, and none has reported their start. Each joins up by itself when that arrives. Until then, totals leave it out.",
+  conflicts: "The events of these contradict each other, as when two customers use one order number.",
+};
+
+export function Troubled({ kind, status }: { kind: keyof typeof ABOUT; status: Status }) {
+  const activity = textParam(useParams(), "activity");
+  return (
+    <>
+      <div className="row">
+        <ActivityChoice status={status} value={activity ?? ""} offersAll />
+        <p className="quiet aside">{ABOUT[kind]}</p>
+      </div>
+      <List kind={kind} activity={activity} now={status.now} none={`There are no ${kind}`} />
+    </>
+  );
+}
+
+function StuckIn({ activity, usual, status }: { activity: string; usual: Usual; status: Status }) {
+  const chosen = textParam(useParams(), "idle");
+  const idleFor = chosen ?? usual.stuckAfter;
+  const [edited, setEdited] = useEdited(idleFor);
+  const count = useStuckCount(activity, idleFor).data;
+  return (
+    <>
+      <div className="row apart">
+        <form
+          className="row"
+          onSubmit={(event) => {
+            event.preventDefault();
+            change({ idle: edited, offset: null });
+          }}
+        >
+          <ActivityChoice status={status} value={activity} />
+          <span>idle for</span>
+          <SpanInput value={edited} set={setEdited} />
+          {edited !== idleFor && <button className="button primary">Apply</button>}
+        </form>
+        {!!count && (
+          <div className="row">
+            <Link
+              to={matchingLink({ activity }, hasStatus("active"), {
+                field: "_last_at",
+                op: "before-last",
+                value: idleFor,
+              })}
+            >
+              {counted(count, "instance")}
+            </Link>
+            <Opener face="Mark all as completed…">
+              {(close) => <CloseDialog activity={activity} which={{ idle_for: idleFor }} close={close} />}
+            </Opener>
+          </div>
+        )}
+      </div>
+      {!chosen && <p className="quiet">{stuckMeaning(usual)}</p>}
+      <List kind="waiting" activity={activity} idleFor={idleFor} now={status.now} none="None is stuck" />
+    </>
+  );
+}
+
+function StuckOf({ activity, status }: { activity: string; status: Status }) {
+  return (
+    <Loaded query={useUsual(activity)}>
+      {(usual) => <StuckIn activity={activity} usual={usual} status={status} />}
+    </Loaded>
+  );
+}
+
+export function Stuck({ status }: { status: Status }) {
+  const activity = useParams().get("activity") ?? status.activities[0]?.name;
+  return activity ? (
+    <StuckOf activity={activity} status={status} />
+  ) : (
+    <Empty icon={CircleCheck} title="None is stuck" />
+  );
+}

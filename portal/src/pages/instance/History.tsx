@@ -1,0 +1,123 @@
+import type { Activity, Instance, RecordedEvent } from "../../api/types";
+import { counted, number, preciseTime, time } from "../../lib/format";
+import { findLink, instanceLink } from "../../lib/links";
+import { here } from "../../lib/router";
+import { Time } from "../../ui/bits";
+import { Card } from "../../ui/layout";
+import { Link } from "../../ui/Link";
+import { ValueLink } from "./ValueLink";
+
+export const EVENTS_AT_ONCE = 100;
+const LISTED_LINKS = 20;
+
+function Details({ event, activity }: { event: RecordedEvent; activity?: Activity }) {
+  const unlisted = Math.max(0, event.continue.length - LISTED_LINKS) + Math.max(0, event.related.length - LISTED_LINKS);
+  return (
+    <ul className="details">
+      {Object.entries(event.data).map(([name, value]) => (
+        <li key={name}>
+          {name} <ValueLink activity={activity} name={name} value={value} />
+        </li>
+      ))}
+      {event.continue.slice(0, LISTED_LINKS).map((token, index) => (
+        <li key={index}>
+          Continues as{" "}
+          <Link className="plain value" to={findLink(token)}>
+            {token}
+          </Link>
+        </li>
+      ))}
+      {event.related.slice(0, LISTED_LINKS).map((other, index) => (
+        <li key={index}>
+          Related to{" "}
+          <Link className="plain value" to={instanceLink(other.activity, other.id, event.at)}>
+            {other.activity} {other.id}
+          </Link>
+        </li>
+      ))}
+      {unlisted > 0 && <li>and {number(unlisted)} more</li>}
+      {event.references.slice(0, LISTED_LINKS).map((reference, index) => (
+        <li key={index}>
+          Document <span className="value">{reference.name}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Entry({ event, activity }: { event: RecordedEvent; activity?: Activity }) {
+  // An import marks every row as the last, since a later export may add to any case.
+  const ends = event.end && event.source !== "import";
+  const title =
+    event.milestone ??
+    (event.begin
+      ? "Begun"
+      : Object.keys(event.data).length > 0
+        ? "Updated"
+        : event.continue.length > 0
+          ? "Handed on"
+          : ends
+            ? "Ended"
+            : "Event");
+  const marks = [event.begin && "begins", ends && "ends"].filter(Boolean).join(" and ");
+  return (
+    <li>
+      <div className="row apart">
+        <span>
+          <strong>{title}</strong>{" "}
+          <span className="quiet">
+            {event.source && `from ${event.source}, `}
+            {marks || "as"} {event.id}
+          </span>
+        </span>
+        <span className="quiet small" title={`Arrived ${preciseTime(event.received_at)}`}>
+          <Time at={event.at} format={preciseTime} />
+        </span>
+      </div>
+      <Details event={event} activity={activity} />
+      {event.corrections?.map((later, index) => (
+        <div key={index}>
+          <span className="badge">Corrected on {time(later.received_at)}</span>
+          <Details event={later} activity={activity} />
+        </div>
+      ))}
+    </li>
+  );
+}
+
+export function History({ instance, activity, offset }: { instance: Instance; activity?: Activity; offset: number }) {
+  const { events, event_count, next_offset } = instance;
+  const isPaged = offset > 0 || !!next_offset;
+  const actions = (
+    <>
+      <span className="quiet small">
+        {isPaged && `${number(offset + 1)}–${number(offset + events.length)} of `}
+        {counted(event_count, "event")}
+      </span>
+      {offset > 0 && (
+        <Link className="button" to={here({ offset: Math.max(0, offset - EVENTS_AT_ONCE) })}>
+          Earlier
+        </Link>
+      )}
+      {next_offset && (
+        <Link className="button" to={here({ offset: next_offset })}>
+          Later
+        </Link>
+      )}
+      {next_offset && (
+        <Link className="button" to={here({ offset: Math.max(0, event_count - EVENTS_AT_ONCE) })}>
+          Latest
+        </Link>
+      )}
+    </>
+  );
+  return (
+    <Card title="History" actions={actions}>
+      <ol className="list">
+        {events.map((event, index) => (
+          <Entry key={index} event={event} activity={activity} />
+        ))}
+      </ol>
+    </Card>
+  );
+}

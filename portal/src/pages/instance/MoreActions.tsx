@@ -1,0 +1,75 @@
+import { useQuery } from "@tanstack/react-query";
+import { Ellipsis } from "lucide-react";
+import { useState } from "react";
+import { activityPath, call } from "../../api/client";
+import { once } from "../../api/queries";
+import type { Erased, Instance } from "../../api/types";
+import { counted } from "../../lib/format";
+import { navigate } from "../../lib/router";
+import { Dialog } from "../../ui/actions";
+import { Field, Input } from "../../ui/inputs";
+import { Menu } from "../../ui/Menu";
+import { Popover } from "../../ui/Popover";
+import { Loaded } from "../../ui/states";
+import { CloseDialog } from "./CloseDialog";
+
+function EraseDialog({
+  instance: { activity, id, first_at, other_runs },
+  close,
+}: {
+  instance: Instance;
+  close: () => void;
+}) {
+  const [typed, setTyped] = useState("");
+  const [path, which] = [`${activityPath(activity)}/erase`, { id, at: other_runs.length > 0 ? first_at : undefined }];
+  const trial = useQuery({ ...once<Erased>(path, { ...which, dry_run: true }), gcTime: 0 });
+  async function erase() {
+    await call(path, which);
+    navigate("/", { replace: true });
+    return `${activity} ${id} is erased`;
+  }
+  return (
+    <Dialog
+      title={`Erase ${activity} ${id}?`}
+      confirm="Erase for good"
+      danger
+      disabled={!trial.data || typed.trim().toLowerCase() !== "erase"}
+      action={erase}
+      close={close}
+    >
+      <Loaded query={trial}>
+        {({ events, ids, rejects }) => (
+          <p>
+            This deletes {counted(events, "event")} under {counted(ids.length, "ID")},{" "}
+            {counted(rejects, "rejected event")} and its notes, from the archive too. It cannot be undone.
+          </p>
+        )}
+      </Loaded>
+      <Field label="Type “erase” to confirm">
+        <Input value={typed} set={setTyped} />
+      </Field>
+    </Dialog>
+  );
+}
+
+export function MoreActions({ instance }: { instance: Instance }) {
+  const [open, setOpen] = useState<"close" | "erase">();
+  const close = () => setOpen(undefined);
+  // Closing by ID takes the ID's latest run.
+  const isLatest = instance.other_runs.every((other) => Date.parse(other.at) < Date.parse(instance.first_at));
+  const choices = [
+    ...(instance.status !== "completed" && isLatest
+      ? [{ label: "Mark as completed…", pick: () => setOpen("close") }]
+      : []),
+    { label: "Erase…", pick: () => setOpen("erase") },
+  ];
+  return (
+    <>
+      <Popover aria-label="More actions" title="More actions" face={<Ellipsis />}>
+        {(hide) => <Menu choices={choices} close={hide} />}
+      </Popover>
+      {open === "close" && <CloseDialog activity={instance.activity} which={{ ids: [instance.id] }} close={close} />}
+      {open === "erase" && <EraseDialog instance={instance} close={close} />}
+    </>
+  );
+}

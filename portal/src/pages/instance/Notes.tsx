@@ -1,0 +1,91 @@
+import { Check, LifeBuoy, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { call } from "../../api/client";
+import type { Instance, Note } from "../../api/types";
+import { instanceLink } from "../../lib/links";
+import { setting } from "../../lib/setting";
+import { ActionButton, Dialog, Opener } from "../../ui/actions";
+import { Time } from "../../ui/bits";
+import { Field, Input } from "../../ui/inputs";
+import { Link } from "../../ui/Link";
+
+const ownName = setting("name");
+
+function NoteDialog({ instance: { activity, id, first_at }, close }: { instance: Instance; close: () => void }) {
+  const [text, setText] = useState("");
+  const [author, setAuthor] = useState(ownName.get);
+  async function leave() {
+    await call("/notes", { activity, id, at: first_at, text, author });
+    ownName.set(author);
+    return "Your note is left";
+  }
+  return (
+    <Dialog title={`Ask for help with ${activity} ${id}`} confirm="Leave the note" action={leave} close={close}>
+      <Field label="What is wrong?" hint="It shows here, on Home and under Health until someone resolves it.">
+        <textarea required rows={4} maxLength={4000} value={text} onChange={(event) => setText(event.target.value)} />
+      </Field>
+      <Field label="Your name">
+        <Input maxLength={128} value={author} set={setAuthor} />
+      </Field>
+    </Dialog>
+  );
+}
+
+export function AskForHelp({ instance }: { instance: Instance }) {
+  return (
+    <Opener
+      face={
+        <>
+          <LifeBuoy /> Ask for help
+        </>
+      }
+    >
+      {(close) => <NoteDialog instance={instance} close={close} />}
+    </Opener>
+  );
+}
+
+export function NoteList({ notes, namesInstances }: { notes: Note[]; namesInstances?: boolean }) {
+  return (
+    <ul className="list">
+      {notes.map(({ number, activity, id, first_at, text, author, written_at, resolved_at }) => (
+        <li key={number} className="note">
+          <div>
+            {namesInstances && (
+              <Link to={instanceLink(activity, id, first_at)}>
+                {activity} {id}
+              </Link>
+            )}
+            <p className="as-typed">{text}</p>
+            <span className="quiet small">
+              {author && `${author} · `}
+              <Time at={written_at} />
+            </span>
+          </div>
+          <div className="row">
+            {resolved_at ? (
+              <span className="badge good">Resolved</span>
+            ) : (
+              <ActionButton action={() => call(`/notes/${number}/resolve`, {})}>
+                <Check /> Resolve
+              </ActionButton>
+            )}
+            <Opener className="icon-button" aria-label="Delete this note" title="Delete" face={<Trash2 />}>
+              {(close) => (
+                <Dialog
+                  title="Delete this note?"
+                  confirm="Delete"
+                  danger
+                  action={() => call(`/notes/${number}/delete`, {})}
+                  close={close}
+                >
+                  <p className="as-typed">{text}</p>
+                </Dialog>
+              )}
+            </Opener>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,137 @@
+import { ExternalLink } from "lucide-react";
+import { Fragment, useState, type ReactNode } from "react";
+import type { Activity, Instance, Reference } from "../../api/types";
+import { number } from "../../lib/format";
+import { findLink, instanceLink } from "../../lib/links";
+import { here } from "../../lib/router";
+import { StatusBadge, Time } from "../../ui/bits";
+import { Card } from "../../ui/layout";
+import { Link } from "../../ui/Link";
+import { ValueLink } from "./ValueLink";
+
+const FIRST_ENTRIES = 12;
+const MOST_RELATED = 10_000;
+
+function ListCard<T>({
+  title,
+  entries,
+  children,
+  after,
+}: {
+  title: string;
+  entries: T[];
+  children: (entry: T) => ReactNode;
+  after?: ReactNode;
+}) {
+  const [shown, setShown] = useState(FIRST_ENTRIES);
+  if (entries.length === 0) return null;
+  return (
+    <Card title={title}>
+      <ul className="list">
+        {entries.slice(0, shown).map((entry, index) => (
+          <li key={index} className="row apart">
+            {children(entry)}
+          </li>
+        ))}
+      </ul>
+      {entries.length > shown ? (
+        <button className="button" onClick={() => setShown(10 * shown)}>
+          Show more of {number(entries.length)}
+        </button>
+      ) : (
+        after
+      )}
+    </Card>
+  );
+}
+
+/** Senders choose these, so nothing but a web address becomes a link. */
+function Document({ reference: { type, name, value, body } }: { reference: Reference }) {
+  const url = /^https?:\/\//i.test(value) && URL.canParse(value) ? new URL(value) : undefined;
+  return (
+    <div className="stack tight">
+      <div>
+        {url ? (
+          <a href={url.href} target="_blank" rel="noreferrer">
+            {name || value} <ExternalLink className="outward" />
+          </a>
+        ) : (
+          name
+        )}
+        <div className="quiet small as-typed">{url ? url.host : `${type}: ${value}`}</div>
+      </div>
+      {body && (
+        <details>
+          <summary>Content</summary>
+          <pre>{body}</pre>
+        </details>
+      )}
+    </div>
+  );
+}
+
+export function Particulars({ instance, activity }: { instance: Instance; activity?: Activity }) {
+  const values = Object.entries(instance.data).filter(([name]) => !instance.milestones.includes(name));
+  const open = new Set(instance.waiting_for);
+  const moreRelated =
+    instance.related.length < MOST_RELATED ? (
+      <Link to={here({ related: MOST_RELATED })}>There are more</Link>
+    ) : (
+      <p className="quiet">There are more than can be listed.</p>
+    );
+  return (
+    <>
+      {values.length > 0 && (
+        <Card title="Data">
+          <dl className="facts">
+            {values.map(([name, value]) => (
+              <Fragment key={name}>
+                <dt>{name}</dt>
+                <dd>
+                  <ValueLink activity={activity} name={name} value={value} />
+                </dd>
+              </Fragment>
+            ))}
+          </dl>
+        </Card>
+      )}
+      <ListCard title="Known as" entries={[instance.id, ...instance.tokens]}>
+        {(id) => (
+          <>
+            <Link className="plain" to={findLink(id)}>
+              {id}
+            </Link>
+            {open.has(id) ? (
+              <span className="badge active">More expected</span>
+            ) : (
+              <span className="quiet small">{instance.events.find((event) => event.id === id)?.source}</span>
+            )}
+          </>
+        )}
+      </ListCard>
+      <ListCard title="Related" entries={instance.related} after={instance.more_related && moreRelated}>
+        {({ activity, id, first_at, status }) => (
+          <>
+            <Link to={instanceLink(activity, id, first_at)}>
+              {activity} {id}
+            </Link>
+            {status ? <StatusBadge status={status} /> : <span className="badge">No events yet</span>}
+          </>
+        )}
+      </ListCard>
+      <ListCard title="Documents" entries={instance.references}>
+        {(reference) => <Document reference={reference} />}
+      </ListCard>
+      <ListCard title="Other uses of this ID" entries={instance.other_runs}>
+        {({ id, at, status }) => (
+          <>
+            <Link to={instanceLink(instance.activity, id, at)}>
+              {id}, from <Time at={at} />
+            </Link>
+            <StatusBadge status={status} />
+          </>
+        )}
+      </ListCard>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+// Chooses which of a map's steps and edges to draw, and lays them out.
+
+import dagre from "@dagrejs/dagre";
+import type { Edge, ProcessMap } from "../../api/types";
+
+export const MOST_STEPS = 60;
+export const MOST_EDGES = 150;
+export const NAME_CHARACTERS = 34;
+/** No milestone's name starts with `_`. */
+export const [START, END] = ["_start", "_end"];
+
+export interface Arc {
+  from: string;
+  to: string;
+  count: number;
+  /** Not for those from the start and to the end. */
+  edge?: Edge;
+}
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+export interface Drawing {
+  width: number;
+  height: number;
+  boxes: Map<string, Box>;
+  /** In the order of the shape's arcs. */
+  routes: { path: string; label: Point }[];
+}
+
+/** All that a layout depends on: each arc's ends and weight. While it stays the same, the map stands still. */
+export type Shape = [from: string, to: string, weight: number][];
+
+/** The commonest first, after those that give each step a way in and a way out. */
+export function rankArcs({ steps, edges }: ProcessMap): { arcs: Arc[]; needed: number } {
+  const shown = steps.slice(0, MOST_STEPS);
+  const names = new Set(shown.map((step) => step.name));
+  const all: Arc[] = [
+    ...edges.filter(({ from, to }) => names.has(from) && names.has(to)).map((edge) => ({ ...edge, edge })),
+    ...shown.map((step) => ({ from: START, to: step.name, count: step.starts })),
+    ...shown.map((step) => ({ from: step.name, to: END, count: step.ends })),
+  ]
+    .filter((arc) => arc.count > 0)
+    .sort((a, b) => b.count - a.count);
+  const ways = shown.flatMap(({ name }) => [
+    all.find((arc) => arc.to === name && arc.from !== name),
+    all.find((arc) => arc.from === name && arc.to !== name),
+  ]);
+  const needed = all.filter((arc) => ways.includes(arc));
+  return { arcs: [...needed, ...all.filter((arc) => !ways.includes(arc))], needed: needed.length };
+}
+
+export function shapeOf(arcs: Arc[]): Shape {
+  const most = Math.max(...arcs.map((arc) => arc.count));
+  return arcs.map(({ from, to, count }) => [from, to, count > most / 4 ? 16 : count > most / 40 ? 4 : 1]);
+}
+
+/** A curve that starts and ends at the outer points, and is drawn towards the others. */
+function curve(points: Point[]): string {
+  const parts = points.map(({ x, y }, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${x},${y}`;
+    return index === points.length - 2
+      ? `Q${x},${y} ${(x + 4 * next.x) / 5},${(y + 4 * next.y) / 5}`
+      : `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
+  });
+  return parts.join(" ");
+}
+
+const LOOP_PIXELS = 84;
+
+export function layOut(shape: Shape): Drawing {
+  // The library keeps nodes in plain objects, where a name such as `constructor` is taken.
+  const names = [...new Set([START, ...shape.flatMap(([from, to]) => [from, to])])];
+  const id = (name: string) => `n${names.indexOf(name)}`;
+  const loops = new Set(shape.filter(([from, to]) => from === to).map(([name]) => name));
+  const sizeOf = (name: string) =>
+    name === START || name === END
+      ? { width: 64, height: 26 }
+      : { width: Math.max(150, 28 + 7.4 * Math.min(name.length, NAME_CHARACTERS)), height: 50 };
+
+  const graph = new dagre.graphlib.Graph().setGraph({
+    ranksep: 44,
+    nodesep: 36,
+    edgesep: 16,
+    marginx: 16,
+    marginy: 16,
+    acyclicer: "greedy",
+  });
+  for (const name of names) graph.setNode(id(name), sizeOf(name));
+  for (const [from, to, weight] of shape)
+    graph.setEdge(id(from), id(to), { weight, width: from === to ? LOOP_PIXELS - 20 : 62, height: 18, labelpos: "c" });
+  dagre.layout(graph);
+
+  const boxes = new Map(names.map((name) => [name, { ...(graph.node(id(name)) as Point), ...sizeOf(name) }]));
+  const routes = shape.map(([from, to]) => {
+    const box = boxes.get(from);
+    if (from === to && box) {
+      const [x, y] = [box.x + box.width / 2, box.y];
+      return {
+        path: `M${x},${y - 14} C${x + 56},${y - 40} ${x + 56},${y + 40} ${x},${y + 14}`,
+        label: { x: x + 46, y },
+      };
+    }
+    const { points, x, y } = graph.edge(id(from), id(to)) as Point & { points: Point[] };
+    return { path: curve(points), label: { x, y } };
+  });
+  const { width = 0, height = 0 } = graph.graph() as Partial<Box>;
+  return { width: width + (loops.size > 0 ? 16 : 0), height, boxes, routes };
+}

@@ -1,0 +1,135 @@
+import {
+  Database,
+  HeartPulse,
+  House,
+  LayoutDashboard,
+  LogOut,
+  Menu,
+  Moon,
+  PencilRuler,
+  Sun,
+  Waypoints,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { signOut } from "../api/client";
+import { useActivities, useStatus, useViews } from "../api/queries";
+import { viewerZone } from "../lib/format";
+import { useEdited } from "../lib/hooks";
+import { searchLink } from "../lib/links";
+import { useUrl, withQuery } from "../lib/router";
+import { toggleTheme, useTheme } from "../lib/theme";
+import { FindBox } from "../pages/find/FindBox";
+import { concerns, worst } from "../pages/health/concerns";
+import { useAction } from "../ui/actions";
+import { Link } from "../ui/Link";
+import { Failure } from "../ui/states";
+
+const ANALYSIS_PAGES = ["/dashboard", "/search", "/pivot", "/map", "/instance"];
+
+function Entry({
+  to,
+  icon: Icon,
+  current,
+  children,
+}: {
+  to: string;
+  icon: LucideIcon;
+  current: boolean;
+  children: ReactNode;
+}) {
+  return (
+    <Link to={to} aria-current={current ? "page" : undefined}>
+      <Icon />
+      {children}
+    </Link>
+  );
+}
+
+function HealthDot() {
+  const status = useStatus();
+  const tone = status.error ? "bad" : status.data && worst(concerns(status.data));
+  if (tone !== "bad" && tone !== "warning") return null;
+  return <span className={`dot ${tone}`} role="img" aria-label={tone === "bad" ? "failing" : "needs a look"} />;
+}
+
+function Places() {
+  const { pathname, searchParams } = useUrl();
+  const views = useViews().data?.views ?? [];
+  const activities = useActivities().data?.activities ?? [];
+  const [view, activity] = ["view", "activity"].map(
+    (name) => ANALYSIS_PAGES.includes(pathname) && searchParams.get(name),
+  );
+  const page = (to: string) => ({ to, current: pathname === to });
+  return (
+    <nav aria-label="Main">
+      <Entry {...page("/")} icon={House}>
+        Home
+      </Entry>
+      <Entry {...page("/health")} icon={HeartPulse}>
+        Health <HealthDot />
+      </Entry>
+      {views.length > 0 && <div className="group">Views</div>}
+      {views.map(({ name }) => (
+        <Entry key={name} to={withQuery("/dashboard", { view: name })} icon={LayoutDashboard} current={view === name}>
+          <span className="clipped">{name}</span>
+        </Entry>
+      ))}
+      {activities.length > 0 && <div className="group">Activities</div>}
+      {activities.map(({ name }) => (
+        <Entry key={name} to={searchLink({ activity: name })} icon={Waypoints} current={!view && activity === name}>
+          <span className="clipped">{name}</span>
+        </Entry>
+      ))}
+      <div className="group">Tools</div>
+      <Entry {...page("/designer")} icon={PencilRuler}>
+        Designer
+      </Entry>
+      <Entry {...page("/sql")} icon={Database}>
+        SQL
+      </Entry>
+    </nav>
+  );
+}
+
+export function Sidebar() {
+  const { href, pathname } = useUrl();
+  // On a phone it is open at one address, so that following a link closes it.
+  const [openAt, setOpenAt] = useEdited<string | null>(href);
+  const isOpen = openAt === null;
+  const theme = useTheme();
+  const leaving = useAction(signOut);
+  const themeLabel = `Switch to the ${theme === "dark" ? "light" : "dark"} theme`;
+  return (
+    <header className={`sidebar ${isOpen ? "open" : ""}`}>
+      <div className="top">
+        <Link to="/" className="brand" aria-label="Milepost">
+          <img src="/logo.svg" alt="" width={24} height={24} />
+          <span>Milepost</span>
+        </Link>
+        <FindBox hasShortcut={pathname !== "/" && pathname !== "/find"} />
+        <button
+          className="icon-button opener"
+          aria-label="Menu"
+          aria-expanded={isOpen}
+          onClick={() => setOpenAt(isOpen ? href : null)}
+        >
+          <Menu />
+        </button>
+      </div>
+      <Places />
+      {leaving.error && <Failure error={leaving.error} />}
+      <div className="foot">
+        <span className="clipped" title={`Times are shown in your time zone, ${viewerZone}`}>
+          {viewerZone.replaceAll("_", " ")}
+        </span>
+        <button className="icon-button" aria-label={themeLabel} title={themeLabel} onClick={toggleTheme}>
+          {theme === "dark" ? <Sun /> : <Moon />}
+        </button>
+        <button className="icon-button" aria-label="Sign out" title="Sign out" onClick={() => leaving.mutate()}>
+          <LogOut />
+        </button>
+      </div>
+    </header>
+  );
+}
