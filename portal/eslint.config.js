@@ -22,4 +22,6 @@ export default defineConfig(
     },
   },
   { files: ["**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  // Playwright wants a fixture's first parameter destructured, even if it needs nothing.
+  { files: ["tests/fixtures.js"], rules: { "no-empty-pattern": "off" } },
 );

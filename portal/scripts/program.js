@@ -10,18 +10,23 @@ import { createInterface } from "node:readline";
 const program = process.env.MILEPOST_PROGRAM ?? join(process.env.CARGO_TARGET_DIR ?? "../target", "debug/milepost");
 const token = "test-token";
 
-/** Starts `milepost serve` or `milepost demo` on a free port, with a folder of its own. */
-export async function start(command) {
-  const home = mkdtempSync(join(tmpdir(), "milepost-portal-"));
-  const env = { ...process.env, XDG_STATE_HOME: home, MILEPOST_ADMIN_TOKEN: token, MILEPOST_TOKEN: token };
-  const data = command === "serve" ? ["--data", join(home, "data")] : [];
-  const child = spawn(program, [command, ...data, "--listen", "127.0.0.1:0", "--format", "json"], { env });
+async function launch(args, env) {
+  const child = spawn(program, [...args, "--format", "json"], { env });
   let log = "";
   child.stderr.on("data", (text) => (log += text));
   const ended = once(child, "exit");
   const failed = ended.then(() => Promise.reject(new Error(`${program} ended: ${log}`)));
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), failed]);
-  const { url, portal = `${url}/#sign-in=${token}` } = JSON.parse(line);
+  return { ...JSON.parse(line), kill: () => (child.kill(), ended) };
+}
+
+/** Starts `milepost serve` or `milepost demo` on a free port, with a folder of its own. */
+export async function start(command) {
+  const home = mkdtempSync(join(tmpdir(), "milepost-portal-"));
+  const env = { ...process.env, XDG_STATE_HOME: home, MILEPOST_ADMIN_TOKEN: token, MILEPOST_TOKEN: token };
+  const args = [command, ...(command === "serve" ? ["--data", join(home, "data")] : []), "--listen"];
+  let running = await launch([...args, "127.0.0.1:0"], env);
+  const { url, portal = `${url}/#sign-in=${token}` } = running;
   return {
     url,
     token,
@@ -29,12 +34,17 @@ export async function start(command) {
     run: (args, input) => execFileSync(program, [...args, "--url", url], { env, input, stdio: "pipe" }).toString(),
     async call(path, body) {
       const post = body && { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body) };
-      const reply = await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` }, ...post });
-      return reply.json();
+      // A kept connection would go stale while `run` blocks.
+      const headers = { authorization: `Bearer ${token}`, connection: "close" };
+      return (await fetch(`${url}/api/v1${path}`, { headers, ...post })).json();
+    },
+    halt: () => running.kill(),
+    async restart() {
+      await running.kill();
+      running = await launch([...args, new URL(url).host], env);
     },
     async stop() {
-      child.kill();
-      await ended;
+      await running.kill();
       rmSync(home, { recursive: true, force: true });
     },
   };

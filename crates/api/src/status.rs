@@ -129,4 +129,13 @@ pub struct Source {
     pub last_received_at: String,
     /// It has sent nothing for over 15 minutes, and for half as long again as its longest recent pause.
     pub silent: bool,
+    /// Nothing more is expected from it, so it is never silent. That ends when it sends again.
+    pub retired: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Retire {
+    /// As the status names it.
+    pub source: String,
 }

@@ -208,6 +208,10 @@ impl Client {
         self.get("/api/v1/status", &())
     }
 
+    pub fn retire(&self, source: &str) -> Result<()> {
+        self.post_for_body("/api/v1/sources/retire", &api::Retire { source: source.into() }).map(drop)
+    }
+
     pub fn activities(&self) -> Result<api::Activities> {
         self.get("/api/v1/activities", &())
     }

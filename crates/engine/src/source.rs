@@ -1,16 +1,20 @@
 //! What is known of one sender, and whether it has fallen silent.
 
-use milepost_api::{IMPORT_SOURCE, OPERATOR_SOURCE};
+use milepost_api::{IMPORT_SOURCE, OPERATOR_SOURCE, Retire};
 use milepost_model::event::Event;
+use milepost_model::names::{quote, suggest};
 use milepost_model::time::{DAY_MICROS, Time};
+use milepost_store::Changes;
 use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Error, Result, State};
 
 /// No shorter pause is a silence.
 const SHORTEST_SILENCE_MICROS: i64 = 15 * 60 * 1_000_000;
 /// Long enough to remember a weekend or a month's end, so that one outage is forgotten and they are not.
 const PAUSE_KEPT_MICROS: i64 = 35 * DAY_MICROS;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Source {
     pub(crate) events: u64,
     pub(crate) resends: u64,
@@ -19,11 +23,35 @@ pub(crate) struct Source {
     last_arrival: Time,
     /// The longest pause between two arrivals in the period before this one, and in this one.
     pauses: [i64; 2],
+    retired: bool,
+}
+
+fn shown_name(name: &str) -> &str {
+    if name.is_empty() { "(unnamed)" } else { name }
+}
+
+impl Engine {
+    /// That is durable when this returns.
+    pub async fn retire(&self, request: Retire) -> Result<()> {
+        self.blocking(move |core| {
+            let _committing = core.committing.lock();
+            let mut next = State::clone(&core.state());
+            let names = || next.sources.keys().map(|name| shown_name(name));
+            if !names().any(|name| name == request.source) {
+                let hint = suggest(&request.source, names());
+                return Err(Error::NotFound(format!("there is no source {}; {hint}", quote(&request.source))));
+            }
+            next.sources.iter_mut().for_each(|(name, source)| source.retired |= shown_name(name) == request.source);
+            core.commit(next, Changes::default())
+        })
+        .await
+    }
 }
 
 impl Source {
     pub(crate) fn take(&mut self, event: &Event<'_>) {
         self.events += 1;
+        self.retired = false;
         self.arrive(event.arrival);
         self.last_at = self.last_at.max(Some(event.at));
     }
@@ -45,14 +73,15 @@ impl Source {
 
     pub(crate) fn report(&self, name: &str, now: Time) -> milepost_api::Source {
         milepost_api::Source {
-            name: if name.is_empty() { "(unnamed)".into() } else { name.into() },
+            name: shown_name(name).into(),
             events: self.events,
             resends: self.resends,
             corrections: self.corrections,
             last_event_at: self.last_at.unwrap_or_default().to_string(),
             last_received_at: self.last_arrival.to_string(),
             // These two send only when someone runs a command.
-            silent: self.is_silent(now) && ![IMPORT_SOURCE, OPERATOR_SOURCE].contains(&name),
+            silent: self.is_silent(now) && !self.retired && ![IMPORT_SOURCE, OPERATOR_SOURCE].contains(&name),
+            retired: self.retired,
         }
     }
 }
@@ -80,6 +109,7 @@ mod tests {
         assert_eq!(silent_after(heard((0..10).map(|day| day * 24))), Some(37));
         assert_eq!(silent_after(heard([0].into_iter().chain(100..200))), Some(151));
         assert_eq!(silent_after(heard([0].into_iter().chain(100..2000))), Some(2));
-        assert!(!heard([5]).report("import", Time(99 * HOUR)).silent);
+        let is_silent = |name, retired| Source { retired, ..heard([5]) }.report(name, Time(99 * HOUR)).silent;
+        assert_eq!([is_silent("erp", false), is_silent("erp", true), is_silent("import", false)], [true, false, false]);
     }
 }

@@ -128,10 +128,7 @@ impl Core {
             }
         }
         for (name, source) in &next.sources {
-            let unchanged = |old: &Source| {
-                old.events + old.resends + old.corrections == source.events + source.resends + source.corrections
-            };
-            if !current.sources.get(name).is_some_and(unchanged) {
+            if current.sources.get(name) != Some(source) {
                 let key = xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % Shelf::KEYS.end;
                 changes.records.push((Shelf::Sources, key, Some(encode(&(name, source)))));
             }

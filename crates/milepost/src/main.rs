@@ -73,7 +73,7 @@ enum Command {
     /// Run a read-only query
     Sql(sql::Args),
     /// Show the backlog, the counts and each source's last event
-    Status,
+    Status(status::Args),
     /// List orphans, conflicts and waiting instances, with what each lacks
     Attention(attention::Args),
     /// Close unfinished instances, as recorded events
@@ -116,7 +116,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Map(args) => map::run(&args, client, output),
         Command::Maintain => maintain::run(client, output),
         Command::Erase(args) => erase::run(args, client, output),
-        Command::Status => status::run(client, output),
+        Command::Status(args) => status::run(&args, client, output),
         Command::Attention(args) => attention::run(args, client, output),
         Command::Close(args) => close::run(args, client, output),
         Command::Rejects(args) => rejects::run(args, client, output),

@@ -53,14 +53,14 @@ const usesClock = (filter: Filter): boolean =>
 
 interface Props {
   catalog: Catalog;
-  /** The page shows them itself. */
-  hidesSlices?: boolean;
+  /** A pivot's zone shows the slices itself. */
+  isInZone?: boolean;
   /** More chips. */
   children?: ReactNode;
 }
 
 /** The conditions that a page's instances meet, each of which can be changed or dropped. */
-export function ScopeBar({ catalog, hidesSlices, children }: Props) {
+export function ScopeBar({ catalog, isInZone, children }: Props) {
   const scope = useScope();
   const conditions = conditionsOf(scope);
   const editor = (filter: Filter, index: number) => (close: () => void) => {
@@ -73,9 +73,9 @@ export function ScopeBar({ catalog, hidesSlices, children }: Props) {
   const showsClock =
     !!scope.window || conditions.some(usesClock) || catalog.columns.some((it) => it.unit && it.name !== "_elapsed");
   return (
-    <div className="row" role="group" aria-label="Filters">
+    <div className="row scope">
       {children}
-      {Object.entries(hidesSlices ? {} : (scope.slices ?? {})).map(([level, members]) => (
+      {Object.entries(isInZone ? {} : (scope.slices ?? {})).map(([level, members]) => (
         <Chip
           key={level}
           text={`${labelOf(level)}: ${sliceText(level, members)}`}
@@ -106,9 +106,10 @@ export function ScopeBar({ catalog, hidesSlices, children }: Props) {
         <Chip text={`Days in ${scope.zone}`} remove={() => setScope({ ...scope, zone: undefined })} />
       )}
       <Popover
+        className={`button ${isInZone ? "subtle" : ""}`}
         face={
           <>
-            <ListFilter /> Filter
+            <ListFilter /> {isInZone ? "Condition" : "Filter"}
           </>
         }
       >

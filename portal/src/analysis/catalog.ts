@@ -76,13 +76,15 @@ export function labelOf(name: string): string {
   if (name === "count()") return "Instances";
   const [, called = "", argument = ""] = /^(\w+)\("(.+)"\)$/.exec(name) ?? [];
   if (FUNCTIONS.has(called)) return `${FUNCTIONS.get(called)} of ${labelOf(argument.replaceAll('""', '"'))}`;
+  const [, progress, depth] = /^(.+)\.([1-7])$/.exec(name) ?? [];
+  if (progress) return `${progress} (level ${depth})`;
   const level = timeLevelOf(name);
   if (level) return `${labelOf(name.slice(0, -level.length - 1))} (${level})`;
   return OWN_COLUMNS.get(name)?.label ?? name;
 }
 
 export const labelWithUnit = ({ name, unit }: { name: string; unit?: string | null }): string =>
-  labelOf(name) + (unit && unit !== "seconds" ? ` (${unit})` : "");
+  labelOf(name) + (unit && unit !== "seconds" && !sameName(unit, name) ? ` (${unit})` : "");
 
 export const formula = (called: string, column: string): string => `${called}("${column.replaceAll('"', '""')}")`;
 
@@ -92,9 +94,13 @@ export function fits(called: string, { type }: Kind): boolean {
   return isNumber || (type === "timestamp" && (called === "min" || called === "max"));
 }
 
+/** A dimension of one value goes by its own name. */
+export const declaredLevels = ({ name, type, levels }: Catalog["dimensions"][number]): string[] =>
+  type === "data" && levels.length === 1 ? [name] : levels;
+
 /** All that a pivot can group by, the view's own first. */
 export function levelsOf({ dimensions, columns }: Catalog): { name: string; group: string }[] {
-  const declared = dimensions.flatMap((dimension) => dimension.levels);
+  const declared = dimensions.flatMap(declaredLevels);
   const others = columns.filter(({ name }) => !declared.includes(name) && name !== "_id");
   const ownLast = others.toSorted((a, b) => Number(a.name.startsWith("_")) - Number(b.name.startsWith("_")));
   const times = ownLast.filter(({ type }) => type === "timestamp");

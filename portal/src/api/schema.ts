@@ -397,6 +397,9 @@ export interface components {
     Replay: {
       rejects: components["schemas"]["Correction"][];
     };
+    Retire: {
+      source: string;
+    };
     Rollback: {
       dry_run?: boolean;
       /** Format: int64 */
@@ -481,6 +484,7 @@ export interface components {
       name: string;
       /** Format: int64 */
       resends: number;
+      retired: boolean;
       silent: boolean;
     };
     Sql: {

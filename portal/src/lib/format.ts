@@ -7,6 +7,7 @@ export const viewerZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(undefined, options);
 const ROUNDED = numbers({ maximumFractionDigits: 2 });
+const FIXED = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const SMALL = numbers({ maximumSignificantDigits: 3 });
 const FLOAT = numbers({ maximumSignificantDigits: 21 });
 const DECIMAL = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 20 });
@@ -81,7 +82,8 @@ export function valueText(value: Scalar | undefined, { type, unit, isMeasure }: 
   if (Array.isArray(value)) return value.map((one) => valueText(one, { type })).join(", ");
   const digits = value instanceof Exact ? value.digits : value;
   if (type === "duration" || unit === "seconds") return span(Number(digits));
-  if (unit || (isMeasure && type === "float")) return number(Number(digits));
+  const isTiny = digits !== 0 && Math.abs(Number(digits)) < 0.1;
+  if (unit || (isMeasure && type === "float")) return (isTiny ? SMALL : FIXED).format(digits);
   // A whole number may be an order number or a year.
   if (type === "integer" && !isMeasure) return String(digits);
   return (type === "decimal" ? DECIMAL : FLOAT).format(digits);

@@ -97,7 +97,7 @@ function Dashboard({ catalog: { subject } }: { catalog: Catalog }) {
           const [tiles, searches] = [own.filter((it) => it.content.pivot), own.filter((it) => it.content.search)];
           return (
             <>
-              <div className="tiles pairs">
+              <div className="tiles">
                 {tiles.map((it) => (
                   <Tile key={it.number} saved={it} />
                 ))}

@@ -35,7 +35,7 @@ function Volume({ activity, now }: { activity: string; now: string }) {
     title: `${periodText("day", day)}: ${number(counts.get(day) ?? 0)}`,
   }));
   const total = bars.reduce((sum, bar) => sum + bar.value, 0);
-  const until = last === today ? `${number(counts.get(today) ?? 0)} today` : periodText("day", last);
+  const until = last === today ? `${number(counts.get(today) ?? 0)} today` : `up to ${periodText("day", last)}`;
   return (
     <div aria-busy={query.isPending}>
       <Bars
@@ -89,7 +89,7 @@ function ActivityCard({
       actions={stuck.data === 0 && badges.length === 0 ? <span className="badge good">No trouble</span> : badges}
     >
       <dl className="stats" aria-busy={!error && stuck.isPending}>
-        <Stat label="Open">
+        <Stat label="Active">
           <Link className="plain" to={matchingLink(subject, hasStatus("active"))}>
             {number(active)}
           </Link>

@@ -3,7 +3,8 @@ import type { Scalar } from "../api/types";
 import { isNumeric, valueText, type Kind } from "../lib/format";
 import { useVirtualRows } from "./useVirtualRows";
 
-const CHARACTER_PIXELS = 7.7;
+const PADDING_PIXELS = 30;
+const NARROWEST_PIXELS = 108;
 const WIDEST_PIXELS = 340;
 const SAMPLED_ROWS = 100;
 
@@ -24,6 +25,20 @@ interface Props {
   /** The widths come from these. */
   sample: Scalar[][];
   onRange?: (first: number, end: number) => void;
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** Rows that come later may have wider digits, so each counts as a zero. */
+function widthOf(column: GridColumn, values: (Scalar | undefined)[]): number {
+  if (ruler) ruler.font = `13px ${getComputedStyle(document.body).fontFamily}`;
+  const samples = column.type === "timestamp" ? ["2027-12-28T22:00:00Z"] : values;
+  const texts = new Set([
+    `${column.label} ↓↓`,
+    ...samples.map((value) => valueText(value, column).slice(0, 80).replace(/\d/g, "0")),
+  ]);
+  const widest = Math.max(...[...texts].map((text) => ruler?.measureText(text).width ?? 0));
+  return Math.round(Math.min(WIDEST_PIXELS, Math.max(NARROWEST_PIXELS, PADDING_PIXELS + 1.04 * widest)));
 }
 
 const Row = memo(function Row({ row, index, columns }: { row?: Scalar[]; index: number; columns: GridColumn[] }) {
@@ -51,11 +66,12 @@ export function Grid({ label, columns, count, rowAt, sample, onRange }: Props) {
   useEffect(() => onRange?.(first, end), [onRange, first, end]);
   const widths = useMemo(
     () =>
-      columns.map((column, position) => {
-        const lengths = sample.slice(0, SAMPLED_ROWS).map((row) => valueText(row[position], column).length);
-        const least = column.type === "timestamp" ? valueText("2027-12-28T10:00:00Z", column).length - 1 : 9;
-        return Math.min(WIDEST_PIXELS, 26 + CHARACTER_PIXELS * Math.max(least, column.label.length + 2, ...lengths));
-      }),
+      columns.map((column, position) =>
+        widthOf(
+          column,
+          sample.slice(0, SAMPLED_ROWS).map((row) => row[position]),
+        ),
+      ),
     [columns, sample],
   );
   return (

@@ -29,17 +29,22 @@ interface BarsProps {
   bars: { value: number; title: string }[];
   from: string;
   to: string;
+  /** Taller bars are cut off, so that a burst does not flatten the rest. */
+  ceiling?: number;
 }
 
 /** Counts over time, small and with no axes. */
-export function Bars({ label, bars, from, to }: BarsProps) {
-  const most = Math.max(1, ...bars.map((bar) => bar.value));
+export function Bars({ label, bars, from, to, ceiling = Infinity }: BarsProps) {
+  const most = Math.max(1, ...bars.map((bar) => Math.min(bar.value, ceiling)));
   return (
     <div className="bars">
       <div role="img" aria-label={label}>
         {bars.map(({ value, title }, index) => (
           <span key={index} title={title}>
-            <span style={{ height: value > 0 ? `max(2px, ${(100 * value) / most}%)` : 0 }} />
+            <span
+              className={value > most ? "cut" : undefined}
+              style={{ height: value > 0 ? `max(2px, ${100 * Math.min(1, value / most)}%)` : 0 }}
+            />
           </span>
         ))}
       </div>

@@ -72,18 +72,28 @@ export function Tabs({ label, tabs, look = "tabs" }: { label: string; tabs: Tab[
   );
 }
 
-/** A heading that starts with `>` is over numbers. */
-export function Table({ label, head, children }: { label: string; head: string[]; children: ReactNode }) {
+interface TableProps {
+  label: string;
+  /** A heading in an object is over numbers. */
+  head: (string | { numeric: string })[];
+  children: ReactNode;
+}
+
+export function Table({ label, head, children }: TableProps) {
   return (
     <div className="scroller" tabIndex={0} role="group" aria-label={label}>
       <table className="table">
         <thead>
           <tr>
-            {head.map((heading) => (
-              <th key={heading} className={heading.startsWith(">") ? "numeric" : undefined}>
-                {heading.replace(/^>/, "")}
-              </th>
-            ))}
+            {head.map((heading, index) =>
+              typeof heading === "string" ? (
+                <th key={index}>{heading}</th>
+              ) : (
+                <th key={index} className="numeric">
+                  {heading.numeric}
+                </th>
+              ),
+            )}
           </tr>
         </thead>
         <tbody>{children}</tbody>

@@ -6,7 +6,15 @@ use milepost_client::api::{ActivityStatus, Source};
 
 use crate::output::{Output, counted, number, since, time};
 
-pub(crate) fn run(client: &Client, output: &Output) -> Result<()> {
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// First stop expecting events from this source, until it sends again
+    #[arg(long, value_name = "SOURCE")]
+    retire: Vec<String>,
+}
+
+pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
+    args.retire.iter().try_for_each(|source| client.retire(source))?;
     let status = client.status()?;
     output.print(&status, |page| {
         page.line(format!("Milepost {}, definitions version {}", status.version, status.definitions_version));
@@ -46,7 +54,7 @@ pub(crate) fn run(client: &Client, output: &Output) -> Result<()> {
         page.table(["Archive of", ">Size", "Folder"], archived.map(archive));
         let source = |it: &Source| {
             [
-                it.name.clone(),
+                it.name.clone() + if it.retired { " (retired)" } else { "" },
                 number(it.events),
                 number(it.resends),
                 time(&it.last_event_at),

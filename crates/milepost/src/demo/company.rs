@@ -1,6 +1,7 @@
 //! A simulated wholesaler. Its web shop, ERP, warehouses, carriers and billing each know an order by another ID.
 
 use std::collections::BTreeMap;
+use std::f64::consts::TAU;
 
 use milepost_client::api::{Event, InstanceName, Reference, Scalar};
 use milepost_model::time::Time;
@@ -50,19 +51,25 @@ struct Journey {
     speed: f64,
 }
 
+/// Crowds evenly spread times into busy days and quiet ones, and keeps their order.
+fn unevenly(hours: f64) -> f64 {
+    let wave = |period: f64, depth: f64| depth * period / TAU * (TAU * hours / period).sin();
+    hours - wave(7.0 * 24.0, 0.3) - wave(65.0, 0.12) - wave(31.0 * 24.0, 0.08)
+}
+
 impl Company {
     pub(super) fn with_history(now: Time) -> Self {
         let mut company = Self { random: StdRng::seed_from_u64(FEATURED_ORDER), orders: 0, outbox: BTreeMap::new() };
         for left in (0..HISTORY_ORDERS).rev() {
             let hours_ago = (left as f64 + company.random.random::<f64>()) * HISTORY_HOURS / HISTORY_ORDERS as f64;
-            company.take_order(Time(now.0 - (hours_ago * HOUR) as i64), 1.0);
+            company.take_order(Time(now.0 - (unevenly(hours_ago) * HOUR) as i64), 1.0);
         }
         company
     }
 
-    /// About one order in two calls.
+    /// About one order in four calls.
     pub(super) fn take_live_orders(&mut self, now: Time) {
-        if self.random.random_bool(0.5) {
+        if self.random.random_bool(0.25) {
             self.take_order(now, LIVE_SPEED);
         }
     }

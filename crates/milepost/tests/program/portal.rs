@@ -119,3 +119,23 @@ fn notes_and_saved_searches_from_the_command_line() {
         [("cities", "Sale")]
     );
 }
+
+#[test]
+fn the_status_tells_throughput_storage_and_retired_sources() {
+    let mut server = Server::with_orders();
+    let send = |server: &Server, id: &str| {
+        let event = json!({"activity": "Order", "id": id, "source": "erp"}).to_string();
+        assert!(run(&mut server.command(&["send", "-"]), event.as_bytes()).ok);
+    };
+    ["A", "B"].into_iter().for_each(|id| send(&server, id));
+    let status = server.client().status().unwrap();
+    assert_eq!(status.throughput.events.iter().sum::<u64>(), 2);
+    assert!(status.storage.store > 0 && status.storage.journal > 0 && status.storage.archive == 0);
+
+    assert_says(&server.fails(&["status", "--retire", "erb"]), &["no source", "erp"]);
+    server.ok(&["status", "--retire", "erp"]);
+    server.kill_and_restart();
+    assert_says(&server.ok(&["status"]), &["erp (retired)"]);
+    send(&server, "C");
+    assert!(!server.client().status().unwrap().sources[0].retired);
+}

@@ -2,20 +2,29 @@
 
 use std::sync::Arc;
 
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
-use milepost_api::Status;
+use milepost_api::{Retire, Status};
 use milepost_engine::Error;
 use utoipa::openapi::OpenApi;
 
 use super::AppState;
+use crate::body::Payload;
 use crate::problem::Result;
 
 /// Get the backlog, the counts and each source's last event
 #[utoipa::path(get, path = "/api/v1/status", tag = "health", responses((status = 200, body = Status, description = "The status")))]
 pub(super) async fn status(app: AppState) -> Json<Status> {
     Json(app.engine.status())
+}
+
+/// Stop expecting events from a source
+#[utoipa::path(post, path = "/api/v1/sources/retire", tag = "health", request_body = Retire,
+    responses((status = 204, description = "It is not called silent, until it has sent again")))]
+pub(super) async fn retire(app: AppState, Payload(request): Payload<Retire>) -> Result<StatusCode> {
+    Ok(app.engine.retire(request).await.map(|()| StatusCode::NO_CONTENT)?)
 }
 
 /// Get the status for Prometheus

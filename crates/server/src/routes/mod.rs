@@ -69,6 +69,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(definitions::versions))
         .routes(routes!(definitions::roll_back))
         .routes(routes!(health::status))
+        .routes(routes!(health::retire))
         .routes(routes!(health::metrics))
         .routes(routes!(health::openapi))
         .routes(routes!(sign_in::sign_out))

@@ -9,7 +9,7 @@ import { ApiError, call } from "../../api/client";
 import { once } from "../../api/queries";
 import type { Deployed, Previewed } from "../../api/types";
 import { download } from "../../lib/download";
-import { counted, isNumeric, sentence, valueText } from "../../lib/format";
+import { counted, sentence, valueText } from "../../lib/format";
 import { useSettled } from "../../lib/hooks";
 import type { Subject } from "../../lib/links";
 import { Dialog, Opener } from "../../ui/actions";
@@ -20,7 +20,7 @@ import { toCross } from "../pivot/cross";
 import { PivotTable } from "../pivot/PivotTable";
 
 const TYPING_MS = 350;
-const SAMPLE_ROWS = 5;
+const SAMPLE_ROWS = 2;
 
 export function Changes({ changes }: { changes: string[] }) {
   return (
@@ -51,19 +51,14 @@ function Sample({ previewed: { matches, shown }, own }: { previewed: Previewed; 
     .filter(({ name }) => name === "_status" || !name.startsWith("_"));
   return (
     <div className="sample">
-      <Table
-        label="Sample of instances"
-        head={["ID", ...matches.rows.map(([id], index) => `${" ".repeat(index + 1)}${String(id)}`)]}
-      >
+      <Table label="Sample of instances" head={["ID", ...matches.rows.map(([id]) => String(id))]}>
         {fields
           .toSorted((a, b) => Number(own.includes(b.name)) - Number(own.includes(a.name)))
           .map((field) => (
             <tr key={field.name}>
               <th scope="row">{labelWithUnit(field)}</th>
               {matches.rows.map((row, index) => (
-                <td key={index} className={isNumeric(field) ? "unbroken" : undefined}>
-                  {valueText(row[field.position], field)}
-                </td>
+                <td key={index}>{valueText(row[field.position], field)}</td>
               ))}
             </tr>
           ))}
@@ -104,7 +99,8 @@ export function Outcome({
   const by = dimensions?.find((it) => it === chosen) ?? dimensions?.at(-1);
   const files = [{ name: `${name}.toml`, text: fault ? "" : stringify(file) }];
   const pivot = dimensions && { dimensions: by ? [by] : [], subtotals: true };
-  const search = { limit: SAMPLE_ROWS, sort: ["-_last_at"] };
+  // Those with the most events have the most to show.
+  const search = { limit: SAMPLE_ROWS, sort: ["-_events", "-_last_at"] };
   const current = fault ? "" : JSON.stringify({ files, ...subject, search, pivot });
   const settled = useSettled(current, TYPING_MS);
   const query = useQuery({
@@ -200,7 +196,7 @@ export function Outcome({
         <Card
           title="Preview of the instances"
           actions={
-            <span className="quiet small">The latest of {counted(previewed.matches?.total ?? 0, "instance")}</span>
+            <span className="quiet small">The fullest of {counted(previewed.matches?.total ?? 0, "instance")}</span>
           }
         >
           <Sample previewed={previewed} own={ownColumns} />

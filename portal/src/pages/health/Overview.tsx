@@ -27,6 +27,7 @@ function Throughput({ status: { throughput, backlog, events, rejected, now } }: 
         : `${clockTime(start + index * stepMs)}: ${counted(value, "event")}`,
   }));
   const lastMinute = throughput.events.slice(-60 / throughput.step_seconds).reduce((sum, count) => sum + count, 0);
+  const busy = throughput.events.filter(Boolean).sort((a, b) => a - b);
   const peak = Math.max(...throughput.events) / throughput.step_seconds;
   return (
     <Card title="Throughput">
@@ -49,6 +50,7 @@ function Throughput({ status: { throughput, backlog, events, rejected, now } }: 
       <Bars
         label={`Events in steps of ${throughput.step_seconds} seconds`}
         bars={bars}
+        ceiling={5 * (busy[Math.floor((busy.length - 1) * 0.75)] ?? 1)}
         from={clockTime(start)}
         to={clockTime(now)}
       />
@@ -62,7 +64,10 @@ function Sources({ status: { sources, now } }: { status: Status }) {
       {sources.length === 0 ? (
         <p className="quiet">No system has sent an event yet.</p>
       ) : (
-        <Table label="Sources" head={["Source", "Last heard", "Latest event's time", ">Events", ">Resends"]}>
+        <Table
+          label="Sources"
+          head={["Source", "Last heard", "Latest event's time", { numeric: "Events" }, { numeric: "Resends" }]}
+        >
           {sources
             .toSorted((a, b) => Number(b.silent) - Number(a.silent))
             .map((source) => (
@@ -70,7 +75,19 @@ function Sources({ status: { sources, now } }: { status: Status }) {
                 <th scope="row">{source.name}</th>
                 <td className="unbroken">
                   <Time at={source.last_received_at} format={(at) => ago(at, now)} />{" "}
-                  {source.silent && <span className="badge warning">Silent</span>}
+                  {source.retired && <span className="badge">Retired</span>}
+                  {source.silent && (
+                    <span className="row">
+                      <span className="badge warning">Silent</span>
+                      <ActionButton
+                        className="button subtle"
+                        title="Stop warning about it, until it sends again"
+                        action={() => call("/sources/retire", { source: source.name })}
+                      >
+                        Retire
+                      </ActionButton>
+                    </span>
+                  )}
                 </td>
                 <td>
                   <Time at={source.last_event_at} />
@@ -201,7 +218,15 @@ export function Overview({ status }: { status: Status }) {
             <Card title="Activities">
               <Table
                 label="Activities"
-                head={["Activity", ">Open", ">Completed", ">Archived", ">Stuck", ">Orphans", ">Conflicts"]}
+                head={[
+                  "Activity",
+                  { numeric: "Active" },
+                  { numeric: "Completed" },
+                  { numeric: "Archived" },
+                  { numeric: "Stuck" },
+                  { numeric: "Orphans" },
+                  { numeric: "Conflicts" },
+                ]}
               >
                 {status.activities.map((it, index) => (
                   <ActivityRow key={it.name} activity={it} countsStuck={index < COUNTED_ACTIVITIES} />

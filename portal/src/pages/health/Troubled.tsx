@@ -39,7 +39,12 @@ function List({ kind, activity, idleFor, now, none }: ListProps) {
             <div className="card">
               <Table
                 label="Instances"
-                head={["Instance", "Last milestone", ">Idle for", kind === "conflicts" ? "Conflict" : "It lacks"]}
+                head={[
+                  "Instance",
+                  "Last milestone",
+                  { numeric: "Idle for" },
+                  kind === "conflicts" ? "Conflict" : "It lacks",
+                ]}
               >
                 {instances.map((it, index) => (
                   <tr key={index}>

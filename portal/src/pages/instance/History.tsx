@@ -10,10 +10,11 @@ import { ValueLink } from "./ValueLink";
 export const EVENTS_AT_ONCE = 100;
 const LISTED_LINKS = 20;
 
-function Details({ event, activity }: { event: RecordedEvent; activity?: Activity }) {
+function Details({ event, activity, ends }: { event: RecordedEvent; activity?: Activity; ends?: boolean }) {
   const unlisted = Math.max(0, event.continue.length - LISTED_LINKS) + Math.max(0, event.related.length - LISTED_LINKS);
   return (
     <ul className="details">
+      {event.begin && <li className="badge">Start</li>}
       {Object.entries(event.data).map(([name, value]) => (
         <li key={name}>
           {name} <ValueLink activity={activity} name={name} value={value} />
@@ -41,11 +42,12 @@ function Details({ event, activity }: { event: RecordedEvent; activity?: Activit
           Document <span className="value">{reference.name}</span>
         </li>
       ))}
+      {ends && <li className="badge">Last under this ID</li>}
     </ul>
   );
 }
 
-function Entry({ event, activity }: { event: RecordedEvent; activity?: Activity }) {
+function Entry({ event, activity, namesId }: { event: RecordedEvent; activity?: Activity; namesId: boolean }) {
   // An import marks every row as the last, since a later export may add to any case.
   const ends = event.end && event.source !== "import";
   const title =
@@ -59,22 +61,22 @@ function Entry({ event, activity }: { event: RecordedEvent; activity?: Activity 
           : ends
             ? "Ended"
             : "Event");
-  const marks = [event.begin && "begins", ends && "ends"].filter(Boolean).join(" and ");
+
   return (
     <li>
       <div className="row apart">
         <span>
           <strong>{title}</strong>{" "}
           <span className="quiet">
-            {event.source && `from ${event.source}, `}
-            {marks || "as"} {event.id}
+            {event.source && `from ${event.source} `}
+            {namesId && `as ${event.id}`}
           </span>
         </span>
         <span className="quiet small" title={`Arrived ${preciseTime(event.received_at)}`}>
           <Time at={event.at} format={preciseTime} />
         </span>
       </div>
-      <Details event={event} activity={activity} />
+      <Details event={event} activity={activity} ends={ends} />
       {event.corrections?.map((later, index) => (
         <div key={index}>
           <span className="badge">Corrected on {time(later.received_at)}</span>
@@ -115,7 +117,7 @@ export function History({ instance, activity, offset }: { instance: Instance; ac
     <Card title="History" actions={actions}>
       <ol className="list">
         {events.map((event, index) => (
-          <Entry key={index} event={event} activity={activity} />
+          <Entry key={index} event={event} activity={activity} namesId={instance.tokens.length > 0} />
         ))}
       </ol>
     </Card>

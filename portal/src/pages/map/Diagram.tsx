@@ -1,5 +1,5 @@
 import { Minus, Plus } from "lucide-react";
-import { useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useLayoutEffect, useMemo, useRef, useState, type PointerEvent } from "react";
 import type { Filter, ProcessMap } from "../../api/types";
 import { counted, number, span } from "../../lib/format";
 import { hasStatus } from "../../lib/links";
@@ -8,7 +8,7 @@ import { END, layOut, NAME_CHARACTERS, shapeOf, START, type Arc, type Box, type 
 
 const ZOOM_STEP = 1.25;
 /** Below this, text cannot be read, and the map scrolls instead. */
-const SMALLEST_FIT = 0.7;
+const SMALLEST_FIT = 0.66;
 
 export type Emphasis = "frequency" | "wait";
 
@@ -53,7 +53,7 @@ function Arcs({ arcs, by, linkTo, routes }: Props & { routes: Drawing["routes"] 
           <path d={route.path} strokeWidth={arc.edge ? 1.2 + 3.8 * strength : 1.2} markerEnd={`url(#head-${tone})`} />
           {text && (
             <g transform={`translate(${route.label.x} ${route.label.y})`}>
-              <rect x={-(3.3 * text.length + 6)} y={-9} width={6.6 * text.length + 12} height={18} rx={9} />
+              <rect x={-(3.6 * text.length + 6)} y={-9} width={7.2 * text.length + 12} height={18} rx={9} />
               <text y={4}>{text}</text>
             </g>
           )}
@@ -71,10 +71,13 @@ function Node({ name, box, map, linkTo }: Props & { name: string; box: Box }) {
   return (
     <g transform={`translate(${box.x} ${box.y})`}>
       {step ? (
-        <Link className="step" to={linkTo(path("contains", name))}>
+        <Link
+          className={`step ${step.instances < map.instances / 20 ? "rare" : ""}`}
+          to={linkTo(path("contains", name))}
+        >
           <title>{`${name}: ${counted(step.instances, "instance")}`}</title>
           {frame}
-          <text y={-4}>{name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 1)}…` : name}</text>
+          <text y={-3}>{name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 1)}…` : name}</text>
           <text y={14} className="count-line">
             {number(step.instances)}
             {waiting && <tspan> · {number(waiting)} waiting</tspan>}
@@ -88,6 +91,11 @@ function Node({ name, box, map, linkTo }: Props & { name: string; box: Box }) {
       )}
     </g>
   );
+}
+
+/** Fingers pan by themselves. */
+function pan({ currentTarget, pointerType, buttons, movementX, movementY }: PointerEvent): void {
+  if (pointerType === "mouse" && buttons === 1) currentTarget.parentElement?.scrollBy(-movementX, -movementY);
 }
 
 export function Diagram(props: Props) {
@@ -106,7 +114,7 @@ export function Diagram(props: Props) {
     observer.observe(element);
     return () => observer.disconnect();
   }, []);
-  const scale = zoom * Math.max(SMALLEST_FIT, Math.min(1.1, room.width / width, room.height / height));
+  const scale = zoom * Math.max(SMALLEST_FIT, Math.min(1.15, room.width / width, room.height / height));
   const startAt = (boxes.get(START)?.x ?? 0) * scale;
   useLayoutEffect(() => {
     frame.current?.scrollTo({ left: startAt - room.width / 2 });
@@ -114,7 +122,7 @@ export function Diagram(props: Props) {
   return (
     <div className="diagram">
       <div ref={frame} className="frame" tabIndex={0} role="group" aria-label="Process map">
-        <svg width={width * scale} height={height * scale} viewBox={`0 0 ${width} ${height}`}>
+        <svg onPointerMove={pan} width={width * scale} height={height * scale} viewBox={`0 0 ${width} ${height}`}>
           <defs>
             {["faint", props.by].map((tone) => (
               <marker

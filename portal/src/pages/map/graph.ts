@@ -5,7 +5,7 @@ import type { Edge, ProcessMap } from "../../api/types";
 
 export const MOST_STEPS = 60;
 export const MOST_EDGES = 150;
-export const NAME_CHARACTERS = 34;
+export const NAME_CHARACTERS = 42;
 /** No milestone's name starts with `_`. */
 export const [START, END] = ["_start", "_end"];
 
@@ -84,19 +84,19 @@ export function layOut(shape: Shape): Drawing {
   const sizeOf = (name: string) =>
     name === START || name === END
       ? { width: 64, height: 26 }
-      : { width: Math.max(150, 28 + 7.4 * Math.min(name.length, NAME_CHARACTERS)), height: 50 };
+      : { width: Math.max(170, 28 + 7.7 * Math.min(name.length, NAME_CHARACTERS)), height: 44 };
 
   const graph = new dagre.graphlib.Graph().setGraph({
-    ranksep: 44,
+    ranksep: 26,
     nodesep: 36,
     edgesep: 16,
     marginx: 16,
-    marginy: 16,
+    marginy: 6,
     acyclicer: "greedy",
   });
   for (const name of names) graph.setNode(id(name), sizeOf(name));
   for (const [from, to, weight] of shape)
-    graph.setEdge(id(from), id(to), { weight, width: from === to ? LOOP_PIXELS - 20 : 62, height: 18, labelpos: "c" });
+    graph.setEdge(id(from), id(to), { weight, width: from === to ? LOOP_PIXELS - 20 : 68, height: 18, labelpos: "c" });
   dagre.layout(graph);
 
   const boxes = new Map(names.map((name) => [name, { ...(graph.node(id(name)) as Point), ...sizeOf(name) }]));

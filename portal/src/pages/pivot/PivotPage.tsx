@@ -1,9 +1,9 @@
 import { Pause, Play, SearchX } from "lucide-react";
-import { useMemo } from "react";
+import { useMemo, type ReactNode } from "react";
 import { labelOf, levelBelow, levelsOf, withoutOpenSlices, type Catalog } from "../../analysis/catalog";
 import { SaveButton } from "../../analysis/SaveButton";
 import { useScope } from "../../analysis/scope";
-import { ScopeBar } from "../../analysis/ScopeBar";
+
 import { SubjectPage, WithCatalog } from "../../analysis/SubjectPage";
 import type { Chart, Members } from "../../api/types";
 import { asJson, change, here, jsonParam, navigate, textParam, useParams } from "../../lib/router";
@@ -29,6 +29,8 @@ const CHARTS: [Chart, string][] = [
   ["lines", "Lines"],
   ["table", "No chart"],
 ];
+
+const SLIM_COLUMNS = 3;
 
 interface Shown {
   catalog: Catalog;
@@ -97,7 +99,7 @@ function ChartCard({ catalog, cross, cellLink, chart }: Shown & { chart: Chart }
   );
 }
 
-function TableCard({ children, ...shown }: Shown & { children: React.ReactNode }) {
+function TableCard({ children, ...shown }: Shown & { children: ReactNode }) {
   const order = jsonParam<Order>(useParams(), "order");
   const member = (axis: AxisName, line: Line, depth: number) => (
     <Popover className="member" face={line.texts[depth]}>
@@ -107,7 +109,7 @@ function TableCard({ children, ...shown }: Shown & { children: React.ReactNode }
   return (
     <Card
       title="Table"
-      actions={<span className="quiet small">Choose a member to drill down, or a figure to see its instances.</span>}
+      actions={<span className="quiet small">A name drills down. A figure lists its instances.</span>}
     >
       <PivotTable {...shown} member={member} order={order} orderLink={(next) => here({ order: asJson(next) })} />
       {children}
@@ -149,12 +151,15 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
   );
   return (
     <SubjectPage subject={subject} actions={actions}>
-      <ScopeBar catalog={catalog} hidesSlices />
       <Zones catalog={catalog} layout={layout} />
       <Loaded query={query}>
         {({ reply, cross }) => {
           const shown = { catalog, layout, cross, cellLink: drillThrough };
           const remarks = <Remarks reply={reply} activity={subject.activity} zone={scope.zone ?? catalog.zone} />;
+          const isSlim =
+            chart !== "table" &&
+            cross.down.levels.length > 0 &&
+            cross.down.levels.length + cross.across.lines.length * cross.measures.length <= SLIM_COLUMNS;
           if (reply.instances === 0)
             return (
               <Empty icon={SearchX} title="No instance to count">
@@ -163,7 +168,7 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
             );
           return (
             <div
-              className={`stack ${query.isPlaceholderData ? "outdated" : ""}`}
+              className={`stack ${isSlim ? "slim" : ""} ${query.isPlaceholderData ? "outdated" : ""}`}
               aria-busy={query.isPlaceholderData}
               inert={query.isPlaceholderData}
             >

@@ -2,6 +2,7 @@ import { GripVertical, Plus } from "lucide-react";
 import { useState, type DragEvent, type ReactNode } from "react";
 import { fits, formula, FUNCTIONS, labelOf, levelsOf, type Catalog } from "../../analysis/catalog";
 import { MemberMenu, sliceText } from "../../analysis/MemberMenu";
+import { ScopeBar } from "../../analysis/ScopeBar";
 import { RemoveButton } from "../../ui/inputs";
 import { Menu, toggled, type Choice } from "../../ui/Menu";
 import { Popover } from "../../ui/Popover";
@@ -143,6 +144,7 @@ export function Zones({ catalog, layout }: Props) {
         >
           {levelsIn(zone).map((level, index) => chip(level, zone, index))}
           <Adder to={title} choices={() => additions(zone)} />
+          {zone === "slices" && <ScopeBar catalog={catalog} isInZone />}
         </Shelf>
       ))}
       <Measures catalog={catalog} layout={layout} />

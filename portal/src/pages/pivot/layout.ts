@@ -1,6 +1,6 @@
 // Which levels and measures a pivot has where, as its address holds that.
 
-import type { Catalog } from "../../analysis/catalog";
+import { declaredLevels, type Catalog } from "../../analysis/catalog";
 import { without } from "../../analysis/scope";
 import type { Members } from "../../api/types";
 import { scopeParams } from "../../lib/links";
@@ -18,7 +18,7 @@ export type Zone = "down" | "across" | "slices";
 export function readLayout(params: URLSearchParams, { dimensions, measures }: Catalog, slices: Members = {}): Layout {
   const [declared, chosen] = [measures.map(({ name }) => name), listParam(params, "measure")];
   return {
-    down: listParam(params, "row") ?? [dimensions[0]?.levels[0] ?? "_first_at.month"],
+    down: listParam(params, "row") ?? [dimensions.flatMap(declaredLevels)[0] ?? "_first_at.month"],
     across: listParam(params, "across") ?? [],
     slices,
     measures: [chosen, declared].find((names) => names?.length) ?? ["count()"],

@@ -19,7 +19,7 @@ import { Popover } from "../../ui/Popover";
 import { Empty, Loaded } from "../../ui/states";
 import { Results } from "./Results";
 
-const FIRST_ROWS = 150;
+const FIRST_ROWS = 200;
 const USUAL_COLUMNS = 30;
 
 function usualColumns({ columns }: Catalog): string[] {
