@@ -118,7 +118,11 @@ test("health closes what is stuck, replays rejects in bulk and runs upkeep", asy
   expectedErrors.push(/status of 422/);
   await withOrders(server);
   const misspelt = ["A", "B"].map((id) => ({ id, begin: true, data: { Cty: "Oslo" } }));
-  await send(server, [...misspelt, { id: "C", data: { Amount: "lots" } }, { id: "OLD", at: daysAgo(40), begin: true }]);
+  await send(server, [
+    ...misspelt,
+    { id: "C", data: { Cty: "Rome", Amount: "lots" } },
+    { id: "OLD", at: daysAgo(40), begin: true },
+  ]);
   const open = await enter(page, server);
   await open("/health", { tab: "rejects" });
   await button(page, "Replay all…").click();
@@ -127,6 +131,7 @@ test("health closes what is stuck, replays rejects in bulk and runs upkeep", asy
   await confirm(page, "Replay");
   await expect(page.getByText("2 accepted, 1 rejected again")).toBeVisible();
   await expect(page.getByLabel("The event")).toHaveCount(1);
+  await expect(page.getByLabel("The event")).toHaveValue(/"Cty"/);
   await button(page, "Discard…").click();
   await confirm(page, "Discard");
   await expect(page.getByText("No event is rejected")).toBeVisible();

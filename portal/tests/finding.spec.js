@@ -72,12 +72,13 @@ test("home follows the events live", async ({ page, server }) => {
 
 test("not found names the rejected event, whose correction makes it found", async ({ page, server }) => {
   await withOrders(server);
-  await send(server, [{ id: "PO-77", begin: true, data: { Amount: "lots" } }]);
+  await send(server, [{ id: "PO-77", begin: true, data: { Amount: "lots" } }, { id: "PO-771" }]);
   const open = await enter(page, server);
   await open("/find", { q: "po-77" });
+  await expect(page.getByText("Nothing is exactly “po-77”")).toBeVisible();
   const checks = region(page, "How sure is this?");
   await expect(checks).toContainText(
-    /All 12 instances.*The latest arrived.*1 rejected event mentions “po-77”.*"lots" is not a number/,
+    /with the archive: Order.*The latest event arrived.*1 rejected event mentions “po-77”.*"lots" is not a number/,
   );
   await link(checks, "Review").click();
   const text = page.getByLabel("The event");
@@ -104,7 +105,7 @@ test("not found names a backlog and a silent source", async ({ page, server }) =
     await enter(page, server)
   )("/find", { q: "nowhere" });
   await expect(region(page, "How sure is this?")).toContainText(
-    /1,234 events were accepted and not yet searchable.*Nothing has come from erp for 3 days/,
+    /1,234 events were accepted and not yet searchable.*No event has been accepted from erp for 3 days/,
   );
   await page.unrouteAll({ behavior: "wait" });
 });

@@ -74,7 +74,7 @@ test("an empty server says what to do on each page", async ({ page, server }) =>
   const open = await enter(page, server);
   for (const [path, text] of [
     ["/", "Nothing is tracked yet"],
-    ["/find?q=1", "None has arrived yet"],
+    ["/find?q=1", "No event has arrived yet"],
     ["/search?activity=Order", "There is nothing to show under this name"],
     ["/health", "No system has sent an event yet"],
     ["/health?tab=stuck", "None is stuck"],

@@ -73,6 +73,8 @@ pub struct Story {
     pub data: IndexMap<String, Scalar>,
     /// The milestones in `data`, earliest first.
     pub milestones: Vec<String>,
+    /// The milestones passed, as the process map counts them: in order and with repeats. The last 100.
+    pub steps: Vec<PassedStep>,
     /// One page of the history, in order.
     pub events: Vec<RecordedEvent>,
     /// The `offset` of the next page, if there is one.
@@ -83,6 +85,12 @@ pub struct Story {
     pub references: Vec<Reference>,
     /// Other instances that used the same ID.
     pub other_runs: Vec<OtherRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PassedStep {
+    pub name: String,
+    pub at: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -178,6 +186,8 @@ pub struct Found {
     pub not_searched: Option<String>,
     /// Accepted events that the search could not see yet.
     pub backlog: u64,
+    /// Apart from those, it saw every event accepted by this time.
+    pub now: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -50,7 +50,7 @@ pub struct ActivityStatus {
     pub archive_bytes: u64,
 }
 
-/// The events that became visible or were rejected in the last hour, or since the server started.
+/// The events that were taken in, rejects and resends included, in the last hour, or since the server started.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Throughput {
     /// When the first step starts.

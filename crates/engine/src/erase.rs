@@ -53,7 +53,7 @@ impl Core {
         let runs: Vec<_> =
             stories.uses(activity.no, id).map(|(other, from, to)| (from, to, other.identity())).collect();
         let is_meant = |(from, to, identity): &(_, _, _)| {
-            *identity == story.identity() && at.is_some_and(|at| (*from..=*to).contains(&at))
+            *identity == story.identity() && at.is_some_and(|at| (*from..=*to).contains(&at) || at == story.extent().0)
         };
         // Showing the nearest run is a help, and erasing it would be a guess.
         if (at.is_some() || runs.iter().any(|run| run.2 != story.identity())) && !runs.iter().any(is_meant) {

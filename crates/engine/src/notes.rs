@@ -100,6 +100,7 @@ impl Engine {
                 resolved_at: None,
             };
             let number = core.next_key(&*reader.stock.store, Shelf::Notes, limits::NOTES, "notes")?;
+            drop(reader);
             core.put(Shelf::Notes, [(number, Some(encode(&note)))])?;
             Ok(note.told(number, &story))
         })
@@ -163,6 +164,7 @@ impl Core {
         place(&reader, &notes(&reader, |_| true)?, |number, _, story| {
             strays.extend(story.is_none().then_some((number, None)))
         })?;
+        drop(reader);
         self.put(Shelf::Notes, strays)
     }
 }

@@ -12,6 +12,12 @@ use crate::{Engine, Error, Result};
 
 const PAGE_BYTES: usize = 16 << 20;
 
+/// Without the escapes that JSON does not need. Many senders write `Müller` as `M\u00fcller`.
+fn unescaped(text: &str) -> Option<String> {
+    let value = text.contains('\\').then(|| serde_json::from_str::<serde_json::Value>(text).ok());
+    value.flatten().map(|value| value.to_string())
+}
+
 impl Engine {
     pub async fn rejects(&self, query: RejectsQuery) -> Result<Rejects> {
         let limit = page_size(query.limit, 100)?;
@@ -21,7 +27,8 @@ impl Engine {
             let mut bytes = 0;
             for kept in records_from(&*store, Shelf::Rejects, query.after.map_or(0, |after| after.saturating_add(1))) {
                 let (id, Reject { text, error }) = kept?;
-                if !(fold_case(&text).contains(&*wanted) || fold_case(&error).contains(&*wanted)) {
+                let mentions = |text: &str| fold_case(text).contains(&*wanted);
+                if !(mentions(&text) || mentions(&error) || unescaped(&text).is_some_and(|text| mentions(&text))) {
                     continue;
                 }
                 if page.rejects.len() == limit || bytes > PAGE_BYTES {

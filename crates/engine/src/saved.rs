@@ -67,6 +67,7 @@ impl Engine {
                 None => core.next_key(&*store, Shelf::Saved, limits::SAVED, "saved searches and layouts")?,
             };
             let record = Record { activity: activity.no, saved_at: Clock::now(), json };
+            drop(store);
             core.put(Shelf::Saved, [(number, Some(encode(&record)))])?;
             Ok(Saved { number, saved_at: record.saved_at.to_string(), content })
         })

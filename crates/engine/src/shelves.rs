@@ -24,7 +24,8 @@ impl Engine {
 }
 
 impl Core {
-    /// `None` deletes. The change is durable when this returns.
+    /// `None` deletes. The change is durable when this returns. The caller holds no snapshot, since a compaction
+    /// would wait for that while this waits for the compaction.
     pub(crate) fn put(&self, shelf: Shelf, records: impl IntoIterator<Item = (u64, Option<Vec<u8>>)>) -> Result<()> {
         let records: Vec<_> = records.into_iter().map(|(key, value)| (shelf, key, value)).collect();
         if records.is_empty() {

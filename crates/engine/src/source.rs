@@ -49,10 +49,12 @@ impl Engine {
 }
 
 impl Source {
-    pub(crate) fn take(&mut self, event: &Event<'_>) {
+    /// A reject that someone replays says nothing about whether its source is alive.
+    pub(crate) fn take(&mut self, event: &Event<'_>, is_replay: bool) {
         self.events += 1;
-        self.retired = false;
-        self.arrive(event.arrival);
+        if !is_replay || self.last_at.is_none() {
+            self.arrive(event.arrival);
+        }
         self.last_at = self.last_at.max(Some(event.at));
     }
 
@@ -63,7 +65,7 @@ impl Source {
             }
             self.pauses[1] = self.pauses[1].max(at.0 - self.last_arrival.0);
         }
-        self.last_arrival = self.last_arrival.max(at);
+        (self.last_arrival, self.retired) = (self.last_arrival.max(at), false);
     }
 
     fn is_silent(&self, now: Time) -> bool {

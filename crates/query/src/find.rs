@@ -30,7 +30,7 @@ impl Queries {
             return Err(Error::Invalid(format!("give some text to find, of at most {} bytes", limits::TEXT_BYTES)));
         }
         let (text, limit) = (query.q.trim(), page_size(query.limit, 50)?);
-        let (backlog, state) = (self.engine.backlog(), self.engine.state());
+        let (now, backlog, state) = (self.engine.now().to_string(), self.engine.backlog(), self.engine.state());
         let activities = state.activities(query.activity.as_deref())?;
         let search =
             Search { text: text.into(), activities: activities.iter().map(|activity| activity.no).collect(), limit };
@@ -58,7 +58,7 @@ impl Queries {
         hits.truncate(limit);
         let not_searched =
             keys_suffice.then(|| "other values and partial matches; depth \"all\" searches them too".into());
-        Ok(Found { hits, more, not_searched, backlog })
+        Ok(Found { hits, more, not_searched, backlog, now })
     }
 }
 

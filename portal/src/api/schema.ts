@@ -164,6 +164,7 @@ export interface components {
       hits: components["schemas"]["Hit"][];
       more: boolean;
       not_searched?: string | null;
+      now: string;
     };
     Hit: components["schemas"]["Standing"] & {
       exact: boolean;
@@ -254,6 +255,10 @@ export interface components {
       at: string;
       id: string;
       status: components["schemas"]["InstanceStatus"];
+    };
+    PassedStep: {
+      at: string;
+      name: string;
     };
     Path: {
       /** Format: int64 */
@@ -555,6 +560,7 @@ export interface components {
       other_runs: components["schemas"]["OtherRun"][];
       references: components["schemas"]["Reference"][];
       related: components["schemas"]["Related"][];
+      steps: components["schemas"]["PassedStep"][];
       tokens: string[];
     };
     Table: {

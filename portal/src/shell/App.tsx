@@ -58,7 +58,10 @@ function Portal() {
   const status = useStatus();
   useFreshDefinitions(status.data?.definitions_version);
   const main = useRef<HTMLElement>(null);
-  const place = [url.pathname, ...["view", "activity", "id", "new"].map((name) => url.searchParams.get(name))].join();
+  const place = [
+    url.pathname,
+    ...["view", "activity", "id", "at", "new"].map((name) => url.searchParams.get(name)),
+  ].join();
   useEffect(() => {
     main.current?.scrollTo(0, 0);
     if (!main.current?.contains(document.activeElement)) main.current?.focus();

@@ -96,6 +96,7 @@ impl<'a> Batch<'a> {
         let (head, events) = EntryHead::split(&entry.bytes)?;
         let mut rest = &events[self.next.progress.bytes_into_next..];
         self.next.progress.last_arrival = self.next.progress.last_arrival.max(head.last_arrival);
+        let is_replay = head.rejects.iter().any(|(_, reject)| reject.is_none());
         while !rest.is_empty() {
             if *room == 0 {
                 self.next.progress.bytes_into_next = events.len() - rest.len();
@@ -104,7 +105,7 @@ impl<'a> Batch<'a> {
             let (activity, event, after) = records::take_event(rest)?;
             work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
             self.next.edit(activity).stored.note(&event);
-            self.count(&event.source, |source| source.take(&event));
+            self.count(&event.source, |source| source.take(&event, is_replay));
             *room = room.saturating_sub(rest.len() - after.len());
             rest = after;
         }

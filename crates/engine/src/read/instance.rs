@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use milepost_api as api;
 use milepost_model::definitions::Definitions;
+use milepost_model::value::ItemType;
 use milepost_store::Index;
 
 use super::fetch::Stories;
@@ -13,6 +14,7 @@ use crate::numbers::{Term, sorted_set};
 use crate::{Engine, Result, rows, wire};
 
 const RELATIONS_PER_READ: usize = 1024;
+const LISTED_STEPS: usize = 100;
 
 impl Engine {
     /// `id` may be a token.
@@ -40,6 +42,7 @@ impl Engine {
                 tokens: story.runs().skip(1).map(|(id, _)| id.into()).collect(),
                 data: wire::data(story.values().into_iter(), activity),
                 milestones: story.milestones(),
+                steps: last_steps(&story),
                 events: history_page(&story, definitions, offset, limit),
                 next_offset,
                 more_related: !related.split_off(related_limit.min(related.len())).is_empty(),
@@ -57,9 +60,15 @@ impl Engine {
         let fetched = Fetched::by_ids(&self.core.reader()?, std::iter::once(&*instance.id), true)?;
         let stories = fetched.open()?;
         let story = stories.locate(instance.activity, &instance.id, instance.run_at);
-        let steps = story.map(|story| story.instance.steps(story.group, story.activity, &story.values()));
+        let steps = story.map(|story| story.steps());
         Ok(rows::pack_steps(&steps.unwrap_or_default()))
     }
+}
+
+fn last_steps(story: &Story<'_>) -> Vec<api::PassedStep> {
+    let steps = story.steps().into_iter().map(|(item, at)| (story.activity.item(item), at));
+    let last = steps.filter(|(item, _)| !item.label.removed && item.kind == ItemType::Milestone).tail(LISTED_STEPS);
+    last.map(|(item, at)| api::PassedStep { name: item.name().into(), at: at.to_string() }).collect()
 }
 
 fn history_page(story: &Story<'_>, definitions: &Definitions, offset: usize, limit: usize) -> Vec<api::RecordedEvent> {

@@ -58,6 +58,10 @@ impl<'a> Story<'a> {
         values
     }
 
+    pub(super) fn steps(&self) -> Vec<(ItemNo, Time)> {
+        self.instance.steps(self.group, self.activity, &self.values())
+    }
+
     /// The milestones that are set, earliest first. Those of one time are in the order of their events.
     pub(super) fn milestones(&self) -> Vec<String> {
         let values = self.values();

@@ -136,6 +136,11 @@ fn the_status_tells_throughput_storage_and_retired_sources() {
     server.ok(&["status", "--retire", "erp"]);
     server.kill_and_restart();
     assert_says(&server.ok(&["status"]), &["erp (retired)"]);
+    let unknown = br#"{"activity": "Order", "id": "M\u00fcller\/7", "source": "erp", "data": {"Cty": "Oslo"}}"#;
+    assert!(!run(&mut server.command(&["send", "-"]), unknown).ok);
+    assert_says(&server.ok(&["find", "müller/7"]), &["A rejected event mentions it"]);
+    server.ok(&["rejects", "replay", "--all", "--replace", "Cty", "City"]);
+    assert!(server.client().status().unwrap().sources[0].retired);
     send(&server, "C");
     assert!(!server.client().status().unwrap().sources[0].retired);
 }

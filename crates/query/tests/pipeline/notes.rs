@@ -43,11 +43,16 @@ fn a_note_follows_a_merge_and_the_archive_and_changes_no_row() {
 fn erasing_and_purging_take_only_their_own_notes() {
     let rig = Rig::new();
     rig.send([0, 100].map(|days| json!({"id": "A", "at": day(days), "begin": true, "end": true})));
+    // The first instance starts with its token, before its own ID's run does.
+    rig.send([
+        json!({"id": "A", "at": day(0), "continue": ["early"]}),
+        json!({"id": "early", "at": day(-1), "end": true}),
+    ]);
     write(&rig, "A", Some(day(0)), "first customer").unwrap();
     write(&rig, "A", None, "second customer").unwrap();
     assert_eq!(read(&rig, Some("A")), ["A: second customer"]);
 
-    rig.run(rig.engine.erase("Order".into(), Erase { id: "A".into(), at: Some(day(0)), dry_run: false })).unwrap();
+    rig.run(rig.engine.erase("Order".into(), Erase { id: "A".into(), at: Some(day(-1)), dry_run: false })).unwrap();
     assert_eq!(read(&rig, None), ["A: second customer"]);
     assert_eq!([is_on_disk(&rig, "first customer"), is_on_disk(&rig, "second customer")], [false, true]);
 

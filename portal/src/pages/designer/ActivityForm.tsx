@@ -96,7 +96,14 @@ export function ActivityForm({ document, stored }: { document: Document; stored?
     navigate(withQuery("/designer", { activity: name }), { replace: true });
   }
   const { keep } = draft.settings;
-  const purges = stored && keep !== before.settings.keep && keep.trim().toLowerCase() !== "forever";
+  const purges = stored && keep !== before.settings.keep && !/^(forever|never)$/i.test(keep);
+  const takes = ({ items }: ActivityDraft) =>
+    items
+      .filter((item) => item.takesFirst && item.known.length > 0)
+      .map((item) => item.known.at(-1))
+      .join("\n");
+  const needsEvents =
+    stored && (takes(draft) !== takes(before) || draft.settings.reuse_after !== before.settings.reuse_after);
   return (
     <Page
       title={stored ? `Activity ${stored[0]}` : "New activity"}
@@ -150,6 +157,9 @@ export function ActivityForm({ document, stored }: { document: Document; stored?
           file={activityFile(draft, document)}
           fault={activityFault(draft, document)}
           subject={{ activity: name }}
+          unseen={
+            needsEvents && "Which value an item holds, and when an ID starts again, show only once they are deployed."
+          }
           warning={
             purges &&
             `Completed instances that have not changed for ${keep} will be deleted for good. Restoring a version does not bring them back.`

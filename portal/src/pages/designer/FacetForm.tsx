@@ -68,13 +68,13 @@ function MeasureForm({ value, set, columns }: Editing<string> & { columns: Colum
       <Select
         aria-label="Function"
         options={[...FUNCTIONS]}
-        value={called}
+        value={called.toLowerCase()}
         set={(next) => write(next, options(next).includes(argument) ? argument : "")}
       />{" "}
       of
       <Select
         aria-label="Of"
-        options={[...(called === "count" ? [["", "instances"] as const] : []), ...options(called)]}
+        options={[...(called.toLowerCase() === "count" ? [["", "instances"] as const] : []), ...options(called)]}
         value={argument}
         set={(column) => write(called, column)}
       />

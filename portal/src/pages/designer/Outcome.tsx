@@ -15,7 +15,7 @@ import type { Subject } from "../../lib/links";
 import { Dialog, Opener } from "../../ui/actions";
 import { Select } from "../../ui/inputs";
 import { Card, Table } from "../../ui/layout";
-import { Failure, Loading, Notice } from "../../ui/states";
+import { Failure, Loaded, Loading, Notice } from "../../ui/states";
 import { toCross } from "../pivot/cross";
 import { PivotTable } from "../pivot/PivotTable";
 
@@ -67,6 +67,33 @@ function Sample({ previewed: { matches, shown }, own }: { previewed: Previewed; 
   );
 }
 
+function usePreview(request?: object) {
+  const current = JSON.stringify(request ?? null);
+  const settled = useSettled(current, TYPING_MS);
+  const query = useQuery({
+    ...once<Previewed>("/definitions/preview", JSON.parse(settled)),
+    enabled: settled !== "null",
+    placeholderData: keepPreviousData,
+  });
+  return { query, isStale: settled !== current || query.isPlaceholderData };
+}
+
+/** Asked for apart, since totals that are too many to show are no reason not to deploy. */
+function Totals({ request, dimensions }: { request: object; dimensions: string[] }) {
+  const [chosen, setChosen] = useState<string>();
+  const by = dimensions.find((it) => it === chosen) ?? dimensions.at(-1);
+  const { query } = usePreview({ ...request, pivot: { dimensions: by ? [by] : [], subtotals: true } });
+  const options = dimensions.map((it) => [it, `by ${labelOf(it)}`] as const);
+  return (
+    <Card
+      title="Preview of the totals"
+      actions={by && <Select aria-label="Total by" options={options} value={by} set={setChosen} />}
+    >
+      <Loaded query={query}>{({ pivot }) => pivot && <PivotTable cross={toCross(pivot)} />}</Loaded>
+    </Card>
+  );
+}
+
 interface Props {
   /** The file's name, without its ending. */
   name: string;
@@ -81,6 +108,8 @@ interface Props {
   discard?: () => void;
   deployed: () => void;
   warning?: ReactNode;
+  /** What the preview cannot show. */
+  unseen?: ReactNode;
 }
 
 export function Outcome({
@@ -94,21 +123,12 @@ export function Outcome({
   discard,
   deployed,
   warning,
+  unseen,
 }: Props) {
-  const [chosen, setChosen] = useState<string>();
-  const by = dimensions?.find((it) => it === chosen) ?? dimensions?.at(-1);
   const files = [{ name: `${name}.toml`, text: fault ? "" : stringify(file) }];
-  const pivot = dimensions && { dimensions: by ? [by] : [], subtotals: true };
   // Those with the most events have the most to show.
   const search = { limit: SAMPLE_ROWS, sort: ["-_events", "-_last_at"] };
-  const current = fault ? "" : JSON.stringify({ files, ...subject, search, pivot });
-  const settled = useSettled(current, TYPING_MS);
-  const query = useQuery({
-    ...once<Previewed>("/definitions/preview", JSON.parse(settled || "null")),
-    enabled: settled !== "",
-    placeholderData: keepPreviousData,
-  });
-  const isStale = settled !== current || query.isPlaceholderData;
+  const { query, isStale } = usePreview(fault ? undefined : { files, ...subject, search });
   const previewed = fault || query.error ? undefined : query.data;
   const changes = previewed?.changes ?? [];
   async function deploy() {
@@ -175,23 +195,7 @@ export function Outcome({
           </details>
         )}
       </Card>
-      {previewed?.pivot && (
-        <Card
-          title="Preview of the totals"
-          actions={
-            by && (
-              <Select
-                aria-label="Total by"
-                options={(dimensions ?? []).map((it) => [it, `by ${labelOf(it)}`] as const)}
-                value={by}
-                set={setChosen}
-              />
-            )
-          }
-        >
-          <PivotTable cross={toCross(previewed.pivot)} />
-        </Card>
-      )}
+      {dimensions && !fault && !query.error && <Totals request={{ files, ...subject }} dimensions={dimensions} />}
       {previewed && (
         <Card
           title="Preview of the instances"
@@ -199,6 +203,7 @@ export function Outcome({
             <span className="quiet small">The fullest of {counted(previewed.matches?.total ?? 0, "instance")}</span>
           }
         >
+          {unseen && <Notice tone="info">{unseen}</Notice>}
           <Sample previewed={previewed} own={ownColumns} />
         </Card>
       )}

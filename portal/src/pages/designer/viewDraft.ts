@@ -108,7 +108,7 @@ function facetFault(facet: FacetDraft): string | undefined {
     ...facet.groups.filter(({ value }) => value.length === 0),
     ...facet.durations.filter(({ value }) => !value.from || !(value.to || value.so_far)),
     ...facet.dimensions.filter(({ value }) => isOpen(value)),
-    ...facet.measures.filter(({ value }) => value.endsWith("()") && value !== "count()"),
+    ...facet.measures.filter(({ value }) => value.endsWith("()") && !/^\s*count\b/i.test(value)),
   ][0];
   const misnamed = KIND_NAMES.map((kind) =>
     namingFault(

@@ -1,9 +1,10 @@
 // Why something might exist and still not be found. Each reason is either ruled out or named.
 
 import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { once, useStatus } from "../../api/queries";
-import type { Rejects, Status } from "../../api/types";
-import { ago, counted, number, preciseTime, sentence } from "../../lib/format";
+import type { Found, Rejects, Status } from "../../api/types";
+import { counted, listed, number, preciseTime, sentence } from "../../lib/format";
 import { healthLink } from "../../lib/links";
 import { withQuery } from "../../lib/router";
 import { Card } from "../../ui/layout";
@@ -12,6 +13,7 @@ import { Loaded, Notice } from "../../ui/states";
 import { silentSources } from "../health/concerns";
 
 const LISTED_REJECTS = 3;
+const LISTED_ACTIVITIES = 5;
 
 interface MentionProps {
   text: string;
@@ -52,15 +54,19 @@ export function RejectsMentioning({ text, whole, saysIfNone }: MentionProps) {
   );
 }
 
-/** `backlog` is that of the moment of the search. */
-function Currency({ status, backlog, askedAt }: { status: Status; backlog: number; askedAt: number }) {
-  const latest = status.sources
-    .map((source) => source.last_received_at)
-    .sort((a, b) => Date.parse(a) - Date.parse(b))
-    .at(-1);
+function Checks({ status, found: { backlog, now } }: { status: Status; found: Found }) {
+  // Events that come after the search must not seem to have been searched.
+  const [{ sources, activities }] = useState(status);
+  const arrivals = sources.map((source) => source.last_received_at).filter((at) => Date.parse(at) <= Date.parse(now));
+  const latest = arrivals.sort((a, b) => Date.parse(a) - Date.parse(b)).at(-1);
   const silent = silentSources(status);
   return (
     <>
+      <Notice tone="good">
+        {activities.length > 0
+          ? `Searched, with the archive: ${activities.length > LISTED_ACTIVITIES ? `all ${number(activities.length)} activities` : listed(activities.map(({ name }) => name))}. That covers IDs, keys and current texts in whole or part, and numbers in full.`
+          : "No activity is defined yet."}
+      </Notice>
       {status.faults.map((fault) => (
         <Notice key={fault} tone="bad">
           {sentence(fault)}
@@ -73,8 +79,10 @@ function Currency({ status, backlog, askedAt }: { status: Status; backlog: numbe
         </Notice>
       ) : (
         <Notice tone="good">
-          Every event accepted by {preciseTime(new Date(askedAt).toISOString())} was searched.{" "}
-          {latest ? `The latest arrived ${ago(latest, status.now)}.` : "None has arrived yet."}
+          The data is current: nothing accepted by {preciseTime(now)} was still waiting.{" "}
+          {sources.length === 0
+            ? "No event has arrived yet."
+            : latest && `The latest event arrived at ${preciseTime(latest)}.`}
         </Notice>
       )}
       {silent ? (
@@ -95,22 +103,11 @@ function Currency({ status, backlog, askedAt }: { status: Status; backlog: numbe
   );
 }
 
-export function Assurance({ text, backlog, askedAt }: { text: string; backlog: number; askedAt: number }) {
+export function Assurance({ text, found }: { text: string; found: Found }) {
   return (
     <Card title="How sure is this?">
       <div className="checks">
-        <Loaded query={useStatus()}>
-          {(status) => (
-            <>
-              <Notice tone="good">
-                All {number(status.active + status.completed + status.orphans)} instances of{" "}
-                {counted(status.activities.length, "activity", "activities")} were searched, with the archive: their IDs
-                and values, whole or in part.
-              </Notice>
-              <Currency status={status} backlog={backlog} askedAt={askedAt} />
-            </>
-          )}
-        </Loaded>
+        <Loaded query={useStatus()}>{(status) => <Checks key={found.now} status={status} found={found} />}</Loaded>
         <RejectsMentioning text={text} saysIfNone />
       </div>
     </Card>

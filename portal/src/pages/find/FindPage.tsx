@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { useEffect } from "react";
-import { once, useActivities } from "../../api/queries";
+import { once, refreshAll, useActivities } from "../../api/queries";
 import type { Activities, Found, Hit } from "../../api/types";
 import { counted } from "../../lib/format";
 import { here, navigate, textParam, useParams, withQuery } from "../../lib/router";
@@ -15,12 +15,12 @@ import { FindBox, hitLink } from "./FindBox";
 const FIRST_HITS = 50;
 const MOST_HITS = 1000;
 
-/** The one instance that the text must mean: the only hit, or the only one whose ID, token or key it is. */
+/** The one instance that the text must mean: the only one whose ID, token or key it is, or the only hit if that is exact. */
 function meant({ hits }: Found, activities?: Activities): Hit | undefined {
   const isKey = ({ activity, matched }: Hit) =>
     activities?.activities.find((it) => it.name === activity)?.items.some((item) => item.key && item.name === matched);
   const named = hits.filter((hit) => hit.exact && (["id", "token"].includes(hit.matched) || isKey(hit)));
-  return named.length === 1 ? named[0] : hits.length === 1 ? hits[0] : undefined;
+  return named.length === 1 ? named[0] : hits.length === 1 && hits[0]?.exact ? hits[0] : undefined;
 }
 
 function Marked({ text, part }: { text: string; part: string }) {
@@ -39,9 +39,14 @@ function Marked({ text, part }: { text: string; part: string }) {
 
 function Hits({ found, text, limit }: { found: Found; text: string; limit: number }) {
   const { hits, more, not_searched, backlog } = found;
+  const isExact = hits.some((hit) => hit.exact);
   return (
     <>
-      <RejectsMentioning text={text} />
+      {isExact ? (
+        <RejectsMentioning text={text} />
+      ) : (
+        <Notice tone="info">Nothing is exactly “{text}”. These contain it.</Notice>
+      )}
       <Card title={`${more ? "The best " : ""}${counted(hits.length, "match", "matches")}`}>
         <Table label="Matches" head={["Instance", "Status", "Last milestone", "Last event", "Found by"]}>
           {hits.map((hit, index) => (
@@ -94,7 +99,8 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
           Only whole IDs and keys were searched, since that gave a match.
         </Notice>
       )}
-      {backlog > 0 && (
+      {!isExact && <Assurance text={text} found={found} />}
+      {isExact && backlog > 0 && (
         <Notice tone="info">
           {counted(backlog, "accepted event was", "accepted events were")} not yet searchable.
         </Notice>
@@ -126,11 +132,11 @@ export function Findings({ text, lists }: { text: string; lists: boolean }) {
           <>
             <Empty icon={SearchX} title={`Nothing matches “${text}”`}>
               <p>Check the spelling, or try a part of it. Capitals make no difference.</p>
-              <button className="button" onClick={() => void found.refetch()}>
+              <button className="button" onClick={() => void refreshAll()}>
                 Search again
               </button>
             </Empty>
-            <Assurance text={text} backlog={reply.backlog} askedAt={found.dataUpdatedAt} />
+            <Assurance text={text} found={reply} />
           </>
         )
       }

@@ -32,7 +32,7 @@ function Throughput({ status: { throughput, backlog, events, rejected, now } }: 
   return (
     <Card title="Throughput">
       <dl className="stats">
-        <Stat label="Last minute" detail={`Peak: ${number(peak)} a second`}>
+        <Stat label="Received in the last minute" detail={`Peak: ${number(peak)} a second`}>
           {counted(lastMinute, "event")}
         </Stat>
         <Stat label="Backlog" detail="Accepted, not yet visible">

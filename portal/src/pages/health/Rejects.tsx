@@ -3,7 +3,7 @@ import { CircleCheck, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { call } from "../../api/client";
 import { live } from "../../api/queries";
-import type { Receipt, Reject, Rejects as RejectsPage } from "../../api/types";
+import type { Receipt, Reject, Rejects as RejectsPage, Status } from "../../api/types";
 import { counted, number, preciseTime, sentence } from "../../lib/format";
 import { useEdited } from "../../lib/hooks";
 import { change, here, textParam, useParams, withQuery } from "../../lib/router";
@@ -14,29 +14,38 @@ import { Link } from "../../ui/Link";
 import { Empty, Loaded } from "../../ui/states";
 
 const PAGE_ROWS = 20;
+const EXAMPLE_CHARACTERS = 800;
 const REPLAYED_AT_ONCE = 1000;
 
 const replay = (rejects: { id: number; text?: string }[]) => call<Receipt>("/rejects/replay", { rejects });
 
-/** Goes through the rejects that mention `q`. One that the replacement does not change is tried as it is. */
+const replaced = (text: string, old: string, replacement: string) => (old ? text.split(old).join(replacement) : text);
+
+/** Goes through the rejects that mention `q`. One that fails again gets its own text back, which is the only copy. */
 async function replayAll(q: string | undefined, old: string, replacement: string): Promise<string> {
+  // An event may be accepted and then set aside as a new reject, which must not be met again.
+  const started = Date.parse((await call<Status>("/status")).now);
   let [accepted, rejected] = [0, 0];
   for (let after: number | null | undefined; after !== null;) {
     const page: RejectsPage = await call(withQuery("/rejects", { q, after, limit: REPLAYED_AT_ONCE }));
-    const corrected = ({ id, text }: Reject) => ({
-      id,
-      text: old && text.includes(old) ? text.split(old).join(replacement) : undefined,
-    });
-    const receipt = page.rejects.length > 0 ? await replay(page.rejects.map(corrected)) : undefined;
-    [accepted, rejected] = [accepted + (receipt?.accepted ?? 0), rejected + (receipt?.rejected.length ?? 0)];
+    const due = page.rejects.filter((reject) => Date.parse(reject.received_at) <= started);
+    if (due.length === 0) break;
+    const receipt = await replay(
+      due.map(({ id, text }) => ({ id, text: old ? replaced(text, old, replacement) : undefined })),
+    );
+    const failed = receipt.rejected.flatMap(({ index }) => due[index] ?? []);
+    const restored = old && failed.length > 0 ? await replay(failed.map(({ id, text }) => ({ id, text }))) : undefined;
+    accepted += receipt.accepted + (restored?.accepted ?? 0);
+    rejected += (restored ?? receipt).rejected.length;
     after = page.next ?? null;
   }
   return `${number(accepted)} accepted, ${number(rejected)} rejected again`;
 }
 
-function ReplayAllDialog({ q, close }: { q?: string; close: () => void }) {
+function ReplayAllDialog({ q, sample, close }: { q?: string; sample: Reject[]; close: () => void }) {
   const [old, setOld] = useState("");
   const [replacement, setReplacement] = useState("");
+  const example = old ? sample.find(({ text }) => text.includes(old)) : undefined;
   return (
     <Dialog
       title={q ? `Replay all that mention “${q}”` : "Replay all rejected events"}
@@ -44,13 +53,24 @@ function ReplayAllDialog({ q, close }: { q?: string; close: () => void }) {
       action={() => replayAll(q, old, replacement)}
       close={close}
     >
-      <p>Each is tried again under today's definitions. One that fails again stays, with the replacement made.</p>
-      <Field label="First replace this text" hint="Leave it empty to try them as they are.">
+      <p>Each is tried again under today's definitions. One that fails again stays as it is.</p>
+      <Field
+        label="First replace this text"
+        hint="Wherever it stands in an event. Leave it empty to try them as they are."
+      >
         <Input className="mono" value={old} set={setOld} />
       </Field>
       <Field label="With">
         <Input className="mono" disabled={!old} value={replacement} set={setReplacement} />
       </Field>
+      {example && (
+        <>
+          <p className="quiet">
+            One of them would change in {counted(example.text.split(old).length - 1, "place")}, to:
+          </p>
+          <pre>{replaced(example.text, old, replacement).slice(0, EXAMPLE_CHARACTERS)}</pre>
+        </>
+      )}
     </Dialog>
   );
 }
@@ -126,7 +146,7 @@ export function Rejects() {
           These could not be taken. Correct one in place, or change the definitions, and replay it.
         </p>
         <Opener face="Replay all…" disabled={!query.data?.rejects.length}>
-          {(close) => <ReplayAllDialog q={q} close={close} />}
+          {(close) => <ReplayAllDialog q={q} sample={query.data?.rejects ?? []} close={close} />}
         </Opener>
       </div>
       <Loaded query={query}>

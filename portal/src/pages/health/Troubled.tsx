@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
-import { stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
+import { stuckFilter, stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
 import { live } from "../../api/queries";
 import type { Attention, Status } from "../../api/types";
 import { counted, secondsBetween, sentence, span } from "../../lib/format";
 import { useEdited } from "../../lib/hooks";
-import { hasStatus, instanceLink, matchingLink } from "../../lib/links";
+import { instanceLink, searchLink } from "../../lib/links";
 import { change, here, textParam, useParams, withQuery } from "../../lib/router";
 import { Opener } from "../../ui/actions";
 import { Select, SpanInput } from "../../ui/inputs";
@@ -143,15 +143,7 @@ function StuckIn({ activity, usual, status }: { activity: string; usual: Usual; 
         </form>
         {!!count && (
           <div className="row">
-            <Link
-              to={matchingLink({ activity }, hasStatus("active"), {
-                field: "_last_at",
-                op: "before-last",
-                value: idleFor,
-              })}
-            >
-              {counted(count, "instance")}
-            </Link>
+            <Link to={searchLink({ activity }, { filter: stuckFilter(idleFor) })}>{counted(count, "instance")}</Link>
             <Opener face="Mark all as completed…">
               {(close) => <CloseDialog activity={activity} which={{ idle_for: idleFor }} close={close} />}
             </Opener>

@@ -20,7 +20,7 @@ export function silentSources({ sources, now }: Status): string | undefined {
     .slice(0, LISTED_SOURCES)
     .map((it) => `${it.name} for ${span(secondsBetween(it.last_received_at, now), "long")}`);
   const more = silent.length > LISTED_SOURCES ? [counted(silent.length - LISTED_SOURCES, "other source")] : [];
-  return silent.length > 0 ? `Nothing has come from ${listed([...named, ...more])}.` : undefined;
+  return silent.length > 0 ? `No event has been accepted from ${listed([...named, ...more])}.` : undefined;
 }
 
 /** What someone should look at, the gravest first. */

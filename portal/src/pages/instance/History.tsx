@@ -9,6 +9,7 @@ import { ValueLink } from "./ValueLink";
 
 export const EVENTS_AT_ONCE = 100;
 const LISTED_LINKS = 20;
+const IMPORT_SOURCE = "import";
 
 function Details({ event, activity, ends }: { event: RecordedEvent; activity?: Activity; ends?: boolean }) {
   const unlisted = Math.max(0, event.continue.length - LISTED_LINKS) + Math.max(0, event.related.length - LISTED_LINKS);
@@ -49,7 +50,7 @@ function Details({ event, activity, ends }: { event: RecordedEvent; activity?: A
 
 function Entry({ event, activity, namesId }: { event: RecordedEvent; activity?: Activity; namesId: boolean }) {
   // An import marks every row as the last, since a later export may add to any case.
-  const ends = event.end && event.source !== "import";
+  const ends = event.end && event.source !== IMPORT_SOURCE;
   const title =
     event.milestone ??
     (event.begin

@@ -13,15 +13,9 @@ import { Popover } from "../../ui/Popover";
 import { Loaded } from "../../ui/states";
 import { CloseDialog } from "./CloseDialog";
 
-function EraseDialog({
-  instance: { activity, id, first_at, other_runs },
-  close,
-}: {
-  instance: Instance;
-  close: () => void;
-}) {
+function EraseDialog({ instance: { activity, id, first_at }, close }: { instance: Instance; close: () => void }) {
   const [typed, setTyped] = useState("");
-  const [path, which] = [`${activityPath(activity)}/erase`, { id, at: other_runs.length > 0 ? first_at : undefined }];
+  const [path, which] = [`${activityPath(activity)}/erase`, { id, at: first_at }];
   const trial = useQuery({ ...once<Erased>(path, { ...which, dry_run: true }), gcTime: 0 });
   async function erase() {
     await call(path, which);
@@ -38,10 +32,17 @@ function EraseDialog({
       close={close}
     >
       <Loaded query={trial}>
-        {({ events, ids, rejects }) => (
+        {({ events, ids, rejects, other_rejects }) => (
           <p>
             This deletes {counted(events, "event")} under {counted(ids.length, "ID")},{" "}
             {counted(rejects, "rejected event")} and its notes, from the archive too. It cannot be undone.
+            {other_rejects > 0 && (
+              <strong>
+                {" "}
+                {counted(other_rejects, "other rejected event names", "other rejected events name")} its IDs and will
+                stay. Discard those under Health if they are about it.
+              </strong>
+            )}
           </p>
         )}
       </Loaded>
@@ -55,12 +56,10 @@ function EraseDialog({
 export function MoreActions({ instance }: { instance: Instance }) {
   const [open, setOpen] = useState<"close" | "erase">();
   const close = () => setOpen(undefined);
-  // Closing by ID takes the ID's latest run.
-  const isLatest = instance.other_runs.every((other) => Date.parse(other.at) < Date.parse(instance.first_at));
+  // Closing takes an ID's latest run. One that has not ended is always that, even if the instance's own ID was reused.
+  const openId = instance.waiting_for[0] ?? instance.id;
   const choices = [
-    ...(instance.status !== "completed" && isLatest
-      ? [{ label: "Mark as completed…", pick: () => setOpen("close") }]
-      : []),
+    ...(instance.status !== "completed" ? [{ label: "Mark as completed…", pick: () => setOpen("close") }] : []),
     { label: "Erase…", pick: () => setOpen("erase") },
   ];
   return (
@@ -68,7 +67,7 @@ export function MoreActions({ instance }: { instance: Instance }) {
       <Popover aria-label="More actions" title="More actions" face={<Ellipsis />}>
         {(hide) => <Menu choices={choices} close={hide} />}
       </Popover>
-      {open === "close" && <CloseDialog activity={instance.activity} which={{ ids: [instance.id] }} close={close} />}
+      {open === "close" && <CloseDialog activity={instance.activity} which={{ ids: [openId] }} close={close} />}
       {open === "erase" && <EraseDialog instance={instance} close={close} />}
     </>
   );

@@ -71,7 +71,9 @@ function Document({ reference: { type, name, value, body } }: { reference: Refer
 }
 
 export function Particulars({ instance, activity }: { instance: Instance; activity?: Activity }) {
-  const values = Object.entries(instance.data).filter(([name]) => !instance.milestones.includes(name));
+  const values = Object.entries(instance.data).filter(
+    ([name, value]) => !instance.steps.some((step) => step.name === name && step.at === value),
+  );
   const open = new Set(instance.waiting_for);
   const moreRelated =
     instance.related.length < MOST_RELATED ? (

@@ -6,6 +6,8 @@ import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { edgeOf, FEWEST_TO_COMPARE, isSlow, type Step } from "./steps";
 
+const MOST_STEPS = 30;
+
 interface Props {
   instance: Instance;
   steps: Step[];
@@ -19,6 +21,7 @@ export const dayLink = (activity: string, milestone: string, at: string): string
 
 export function Timeline({ instance, steps, activity, map, now }: Props) {
   const last = steps.at(-1);
+  const shown = steps.slice(-MOST_STEPS);
   const unreached =
     activity?.items.filter(({ name, type }) => type === "milestone" && !instance.milestones.includes(name)) ?? [];
   function wait(from: Step, until: string, to?: string) {
@@ -37,11 +40,11 @@ export function Timeline({ instance, steps, activity, map, now }: Props) {
   }
   const next = last && edgeOf(map, last.name)?.to;
   return (
-    <Card title="Milestones">
+    <Card title={shown.length < steps.length ? `The last ${MOST_STEPS} milestones` : "Milestones"}>
       {steps.length === 0 && <p className="quiet">It has passed none yet.</p>}
       <ol className="timeline">
-        {steps.map((step, index) => {
-          const before = steps[index - 1];
+        {shown.map((step, index) => {
+          const before = shown[index - 1];
           return (
             <li key={index}>
               <div>
