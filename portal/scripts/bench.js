@@ -107,8 +107,8 @@ async function scrolling(page) {
 try {
   const figures = {};
   for (const [name, path] of Object.entries(pages)) {
-    await server.restart();
     const page = await signedIn();
+    await server.restart();
     const [first, later] = [await load(page, path), []];
     while (later.length < REPEATS) later.push(await load(page, path));
     figures[name] = { "first, ms": first, "again, ms": median(later) };

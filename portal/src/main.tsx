@@ -1,7 +1,8 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
-import { queryClient } from "./api/queries";
+import { proof } from "./api/client";
+import { prefetchBasics, queryClient } from "./api/queries";
 import { applyTheme } from "./lib/theme";
 import { App } from "./shell/App";
 import { followSignInLinks } from "./shell/SignIn";
@@ -11,6 +12,7 @@ import "./styles/layout.css";
 import "./styles/tables.css";
 
 applyTheme();
+if (proof.get() && !location.hash.startsWith("#sign-in")) prefetchBasics();
 followSignInLinks();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>

@@ -47,8 +47,22 @@ export function live<T extends object>(path: string, body?: unknown, everyMs = L
   });
 }
 
-export const useStatus = () => useQuery(live<Status>("/status", undefined, 2000));
-export const useActivities = () => useQuery({ ...once<Activities>("/activities"), staleTime: Infinity });
-export const useViews = () => useQuery({ ...once<Views>("/views"), staleTime: Infinity });
+const status = live<Status>("/status", undefined, 2000);
+// These are asked again when the status shows another version of the definitions.
+const activities = { ...once<Activities>("/activities"), staleTime: Infinity };
+const views = { ...once<Views>("/views"), staleTime: Infinity };
+
+/** Every page needs these, and they can be under way while it is first drawn. */
+export function prefetchBasics(): void {
+  void Promise.all([
+    queryClient.prefetchQuery(status),
+    queryClient.prefetchQuery(activities),
+    queryClient.prefetchQuery(views),
+  ]);
+}
+
+export const useStatus = () => useQuery(status);
+export const useActivities = () => useQuery(activities);
+export const useViews = () => useQuery(views);
 export const useSaved = () => useQuery(once<SavedList>("/saved"));
 export const useOpenNotes = () => useQuery(live<Notes>(withQuery("/notes", { open: "true", limit: 1 })));

@@ -13,7 +13,7 @@ import { LiveBadge } from "../ui/bits";
 import { Card } from "../ui/layout";
 import { Link } from "../ui/Link";
 import { Empty, Loaded } from "../ui/states";
-import { PivotChart } from "./pivot/PivotChart";
+import { PivotChart, useChartsSoon } from "./pivot/PivotChart";
 import { PivotTable } from "./pivot/PivotTable";
 import { toPlot } from "./pivot/plot";
 import { Remarks } from "./pivot/Remarks";
@@ -39,6 +39,7 @@ function DeleteButton({ saved: { number, content } }: { saved: Saved }) {
 
 function Tile({ saved }: { saved: Saved }) {
   const { content } = saved;
+  useChartsSoon();
   const [activities, views] = [useActivities().data, useViews().data];
   const catalog = activities && views && catalogOf(content, activities, views);
   const { query, drillThrough } = usePivot(content, content.pivot ?? {});

@@ -157,6 +157,7 @@ export function ActivityForm({ document, stored }: { document: Document; stored?
           file={activityFile(draft, document)}
           fault={activityFault(draft, document)}
           subject={{ activity: name }}
+          storedName={stored?.[0]}
           unseen={
             needsEvents && "Which value an item holds, and when an ID starts again, show only once they are deployed."
           }

@@ -6,12 +6,12 @@ import { useState, type ReactNode } from "react";
 import { stringify } from "smol-toml";
 import { labelOf, labelWithUnit, viewFields } from "../../analysis/catalog";
 import { ApiError, call } from "../../api/client";
-import { once } from "../../api/queries";
+import { once, useStatus } from "../../api/queries";
 import type { Deployed, Previewed } from "../../api/types";
 import { download } from "../../lib/download";
 import { counted, sentence, valueText } from "../../lib/format";
 import { useSettled } from "../../lib/hooks";
-import type { Subject } from "../../lib/links";
+import { hasStatus, type Subject } from "../../lib/links";
 import { Dialog, Opener } from "../../ui/actions";
 import { Select } from "../../ui/inputs";
 import { Card, Table } from "../../ui/layout";
@@ -45,7 +45,7 @@ function Mistakes({ error }: { error: Error }) {
 /** Turned on its side, since it has more columns than rows. The view's own come first, being what is designed. */
 function Sample({ previewed: { matches, shown }, own }: { previewed: Previewed; own: string[] }) {
   if (!matches || !shown) return null;
-  if (matches.rows.length === 0) return <p className="quiet">No instance is in it yet.</p>;
+  if (matches.rows.length === 0) return <p className="quiet">There is none to show yet.</p>;
   const fields = viewFields(shown)
     .map((field, position) => ({ ...field, position }))
     .filter(({ name }) => name === "_status" || !name.startsWith("_"));
@@ -101,6 +101,8 @@ interface Props {
   /** What keeps the draft from being tried. */
   fault?: string;
   subject: Subject;
+  /** The activity's name, if the draft renames it. */
+  storedName?: string;
   /** To total by. With none, no totals are shown. */
   dimensions?: string[];
   ownColumns?: string[];
@@ -117,6 +119,7 @@ export function Outcome({
   file,
   fault,
   subject,
+  storedName = subject.activity,
   dimensions,
   ownColumns = [],
   isBehind,
@@ -126,8 +129,9 @@ export function Outcome({
   unseen,
 }: Props) {
   const files = [{ name: `${name}.toml`, text: fault ? "" : stringify(file) }];
-  // Those with the most events have the most to show.
-  const search = { limit: SAMPLE_ROWS, sort: ["-_events", "-_last_at"] };
+  // Completed ones have the most to show.
+  const anyCompleted = useStatus().data?.activities.some((it) => it.name === storedName && it.completed > 0);
+  const search = { limit: SAMPLE_ROWS, scope: anyCompleted ? { filter: hasStatus("completed") } : {} };
   const { query, isStale } = usePreview(fault ? undefined : { files, ...subject, search });
   const previewed = fault || query.error ? undefined : query.data;
   const changes = previewed?.changes ?? [];
@@ -200,7 +204,9 @@ export function Outcome({
         <Card
           title="Preview of the instances"
           actions={
-            <span className="quiet small">The fullest of {counted(previewed.matches?.total ?? 0, "instance")}</span>
+            <span className="quiet small">
+              The latest of {counted(previewed.matches?.total ?? 0, anyCompleted ? "completed instance" : "instance")}
+            </span>
           }
         >
           {unseen && <Notice tone="info">{unseen}</Notice>}

@@ -1,10 +1,16 @@
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, useEffect } from "react";
 import type { Catalog } from "../../analysis/catalog";
 import type { Chart, Members } from "../../api/types";
 import { navigate } from "../../lib/router";
 import type { Plot } from "./plot";
 
-const Canvas = lazy(() => import("./Canvas"));
+const loadCanvas = () => import("./Canvas");
+const Canvas = lazy(loadCanvas);
+
+/** The charting library is large, so it loads while the figures do. A failure shows when a chart is drawn. */
+export function useChartsSoon(): void {
+  useEffect(() => void loadCanvas().catch(() => {}), []);
+}
 
 /** A stack of averages would show a total that means nothing. */
 export function addsUp({ measures }: Catalog, measure: string): boolean {

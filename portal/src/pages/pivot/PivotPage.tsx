@@ -16,7 +16,7 @@ import { Popover } from "../../ui/Popover";
 import { Empty, Loaded } from "../../ui/states";
 import { membersOf, type Cross, type Line } from "./cross";
 import { readLayout, setLayout, type Layout } from "./layout";
-import { addsUp, PivotChart } from "./PivotChart";
+import { addsUp, PivotChart, useChartsSoon } from "./PivotChart";
 import { PivotTable, type AxisName, type Order } from "./PivotTable";
 import { toPlot } from "./plot";
 import { Remarks } from "./Remarks";
@@ -119,6 +119,7 @@ function TableCard({ children, ...shown }: Shown & { children: ReactNode }) {
 
 function PivotOf({ catalog }: { catalog: Catalog }) {
   const [params, scope, { subject }] = [useParams(), useScope(), catalog];
+  useChartsSoon();
   const layout = readLayout(params, catalog, scope.slices);
   const chart = CHARTS.find(([kind]) => kind === params.get("chart"))?.[0] ?? "bars";
   const isLive = !params.has("paused");
