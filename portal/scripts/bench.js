@@ -1,12 +1,15 @@
 // Times each page over the order workload: `MILEPOST_PROGRAM=… npm run bench [ORDERS]`.
-// The server is restarted before each page's first load, and the browser's cache is empty.
+// Before each page's first load the server is restarted, so that nothing was asked of it, and the browser is new.
 
 import { chromium } from "@playwright/test";
+import { setTimeout } from "node:timers/promises";
 import { launchOptions, settled } from "./browser.js";
 import { start } from "./program.js";
 
 const orders = Number(process.argv[2] ?? 1_000_000);
 const REPEATS = 5;
+/** For what a server does after it starts: checking its files, and preparing its views. */
+const REST_MS = Number(process.env.REST_MS ?? 4000);
 
 const server = await start("serve");
 server.run(["bench", "--load", "--orders", String(orders)]);
@@ -109,6 +112,7 @@ try {
   for (const [name, path] of Object.entries(pages)) {
     const page = await signedIn();
     await server.restart();
+    await setTimeout(REST_MS);
     const [first, later] = [await load(page, path), []];
     while (later.length < REPEATS) later.push(await load(page, path));
     figures[name] = { "first, ms": first, "again, ms": median(later) };

@@ -51,7 +51,8 @@ export function useVirtualRows(count: number) {
   function onScrollEnd({ currentTarget: element }: UIEvent<HTMLElement>) {
     const current = list + element.scrollTop - bar;
     const due = Math.round(scaled(current, listPixels, barPixels));
-    if (Math.abs(element.scrollTop - bar) < 2 * height && Math.abs(due - element.scrollTop) > ROW_PIXELS) {
+    const tolerated = Math.min(due, barPixels - due) > END_PIXELS ? END_PIXELS / 4 : ROW_PIXELS;
+    if (Math.abs(element.scrollTop - bar) < 2 * height && Math.abs(due - element.scrollTop) > tolerated) {
       flushSync(() => setPlace({ bar: due, list: current }));
       element.scrollTop = due;
     }
