@@ -56,6 +56,9 @@ test("dimensions move between rows, columns and filters, and drill down and thro
   await expectTable(page, ["Jan 2026|3|4|7", "Feb 2026|1|4|5", "Total|4|8|12"]);
   await link(page, "3").click();
   await expect(listedIds(page)).toHaveText(["PO-6", "PO-3", "PO-0"]);
+  await link(page, "Pivot").click();
+  await expectTable(page, ["Jan 2026|3|3", "Total|3|3"]);
+  await page.goBack();
   await page.goBack();
 
   await button(zone(page, "Columns"), "Place").click();

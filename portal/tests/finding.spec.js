@@ -41,7 +41,7 @@ test("any ID leads to the whole story in one step, by keyboard alone", async ({ 
   await page.keyboard.type("ship-9\n");
   await expect(region(page, "Summary")).toContainText(/PO-4711 has been at Received since .*, for 9 days\./);
   await expect(region(page, "Summary")).toContainText(
-    "That is unusually long: Shipped usually follows within 2 days. 1 other is waiting at the same step. More is expected under SHIP-9.",
+    "That is unusually long: Shipped usually follows after about 2 days. 1 other is waiting at the same step. It is stuck, with no event for 9 days. More is expected under SHIP-9.",
   );
   await expect(region(page, "Related")).toContainText("PO-4712");
 
@@ -58,11 +58,20 @@ test("any ID leads to the whole story in one step, by keyboard alone", async ({ 
   await expect(page.getByRole("heading", { name: "5 matches" })).toBeVisible();
 });
 
+test("a question in words finds the ID in it", async ({ page, server }) => {
+  await withStuckOrder(server);
+  await enter(page, server);
+  await page.keyboard.type("/where is order #4711?\n");
+  await expect(page.getByText("Nothing matches “where is order #4711?”")).toBeVisible();
+  await link(page, "Order PO-4711").click();
+  await expect(region(page, "Summary")).toContainText("is stuck");
+});
+
 test("home follows the events live", async ({ page, server }) => {
   await withStuckOrder(server);
   await enter(page, server);
   const card = region(page, "Order");
-  await expect(card).toContainText(/1 stuck.*Active2Completed12Usual lead time2 d/);
+  await expect(card).toContainText(/1 stuck.*Active2Completed12Usual lead time2\sd/);
   await send(server, [
     { id: "LOST", milestone: "Shipped" },
     { id: "SHIP-9", end: true },
@@ -70,19 +79,29 @@ test("home follows the events live", async ({ page, server }) => {
   await expect(card).toContainText(/^Order1 orphanActive1Completed13/);
 });
 
-test("not found names the rejected event, whose correction makes it found", async ({ page, server }) => {
+test("not found names the rejected event, whose correction makes it found", async ({
+  page,
+  server,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/status of 422/);
   await withOrders(server);
   await send(server, [{ id: "PO-77", begin: true, data: { Amount: "lots" } }, { id: "PO-771" }]);
   const open = await enter(page, server);
   await open("/find", { q: "po-77" });
   await expect(page.getByText("Nothing is exactly “po-77”")).toBeVisible();
   const checks = region(page, "How sure is this?");
-  await expect(checks).toContainText(
-    /with the archive: Order.*The latest event arrived.*1 rejected event mentions “po-77”.*"lots" is not a number/,
-  );
-  await link(checks, "Review").click();
+  await expect(checks).toContainText(/with the archive: Order.*The latest event arrived/);
+  await expect(page.locator("main")).toContainText(/1 rejected event mentions “po-77”.*"lots" is not a number/);
+  await link(page, "Review").click();
   const text = page.getByLabel("The event");
-  await text.fill((await text.inputValue()).replace('"lots"', "12.5"));
+  const sent = await text.inputValue();
+  await text.fill("{oops");
+  await button(page, "Replay as corrected").click();
+  await expect(page.getByRole("alert")).toContainText("rejected again");
+  await page.reload();
+  await expect(text).toHaveValue(sent);
+  await text.fill(sent.replace('"lots"', "12.5"));
   await button(page, "Replay as corrected").click();
   await expect(page.getByText("No event is rejected")).toBeVisible();
   await page.goBack();
@@ -182,5 +201,14 @@ test.describe("in Tokyo, with German numbers", () => {
       await expect(listedIds(page)).toHaveText(["BIG"]);
       await page.goBack();
     }
+    await link(page, "Order").first().click();
+    await button(page, "Filter").click();
+    await button(popover(page), "Amount").click();
+    await page.keyboard.type("1000.5\n");
+    await expect(page.locator("input:invalid")).toHaveCount(1);
+    await page.getByLabel("Value").fill("1.000,5");
+    await page.keyboard.press("Enter");
+    await expect(listedIds(page)).toHaveText(["PO-1"]);
+    await expect(button(page, "Amount is 1.000,50")).toBeVisible();
   });
 });

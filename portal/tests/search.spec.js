@@ -118,6 +118,14 @@ test("a list longer than a browser can lay out scrolls to any row, and skips non
     expect(await scroll((element) => (element.scrollTop -= 20 * 33))).toBe((top += 20));
   }
   expect(await listedIds(page).count()).toBeLessThan(60);
+
+  const chosen = link(page, `N${top - 20}`);
+  await expect
+    .poll(() => page.evaluate(() => history.state.bar === document.querySelector(".grid").scrollTop))
+    .toBe(true);
+  await chosen.click();
+  await page.goBack();
+  await expect(link(page, `N${top - 1}`)).toBeInViewport();
 });
 
 test("SQL lists the tables, explains a mistake and exports more than it shows", async ({

@@ -52,8 +52,8 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Tries a kept reject again as `text`. It either goes, or stays with its new text and error.
-    pub(crate) fn add_replay(&mut self, index: u64, id: u64, text: String) {
+    /// Tries a kept reject again as `text`. It either goes, or keeps the text that was sent, which is the only copy.
+    pub(crate) fn add_replay(&mut self, index: u64, id: u64, text: &str, kept: &Reject) {
         let (length, accepted, count) = (self.events.len(), self.receipt.accepted, self.head.count);
         // An event with no `at` is dated when it first came, so that it keeps its place among the others.
         let outcome = Pieces::<Fields<'_>>::new(text.as_bytes(), true).try_for_each(|piece| {
@@ -67,7 +67,12 @@ impl Draft<'_> {
         };
         self.events.truncate(length);
         (self.receipt.accepted, self.head.count) = (accepted, count);
-        self.reject(id, Reject { text, error }, index + 1, index);
+        self.receipt.rejected.push(Rejection { line: index + 1, index, reject: id, error: error.clone() });
+        // What is wrong with a correction is not what is wrong with the reject.
+        self.head
+            .rejects
+            .push((id, Some(if text == kept.text { Reject { error, ..kept.clone() } } else { kept.clone() })));
+        self.head.count += 1;
     }
 
     pub(crate) fn forget_reject(&mut self, id: u64) {

@@ -50,7 +50,7 @@ fn file_error(file: &File, problem: Problem) -> FileError {
 
 /// For a part that the files do not mention, and so must have been broken by another change.
 fn broken(Misfit { place, error }: &Misfit) -> Error {
-    Error::Invalid(format!("nothing was deployed, because it would break {place}: {error}"))
+    Error::Invalid(format!("this cannot be deployed, because it would break {place}: {error}"))
 }
 
 fn apply_files(files: &[File], next: &mut Definitions, stored: &[StoredData], check: &impl CheckViews) -> Result<()> {

@@ -47,10 +47,10 @@ impl Engine {
     pub async fn replay(&self, request: Replay) -> Result<Receipt> {
         let _mending = self.mending.lock().await;
         let kept = self.kept(request.rejects.iter().map(|reject| reject.id).collect()).await?;
-        let texts: Vec<_> =
-            request.rejects.into_iter().zip(kept).map(|(new, old)| (new.id, new.text.unwrap_or(old.text))).collect();
         let fill = move |draft: &mut crate::accept::Draft<'_>| {
-            (0..).zip(&texts).for_each(|(index, (id, text))| draft.add_replay(index, *id, text.clone()));
+            for ((index, new), kept) in (0..).zip(&request.rejects).zip(&kept) {
+                draft.add_replay(index, new.id, new.text.as_ref().unwrap_or(&kept.text), kept);
+            }
             Ok(())
         };
         self.submit(fill, false, Mode::Direct, None).await

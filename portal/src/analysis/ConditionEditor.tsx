@@ -2,18 +2,18 @@ import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import { once } from "../api/queries";
-import type { Filter, Matches, Operator } from "../api/types";
-import { isNumeric, localTime } from "../lib/format";
+import type { Filter, Matches } from "../api/types";
+import { isNumeric, localTime, number, readNumber, withViewersMark } from "../lib/format";
 import { Field, Input, RemoveButton, Select, SpanInput } from "../ui/inputs";
 import { fieldOf, labelOf, routeOf, type Catalog } from "./catalog";
-import { operatorsFor, takesNoValue, takesSpan } from "./conditions";
+import { operatorsFor, takesNoValue, takesSpan, type Choice } from "./conditions";
 
 const SUGGESTED_FROM_ROWS = 500;
 
 /** A clause as its inputs hold it. */
 interface Draft {
   field: string;
-  op: Operator;
+  op: Choice;
   text: string;
 }
 
@@ -27,18 +27,35 @@ export function firstClause(catalog: Catalog, field: string): Filter {
   };
 }
 
-const isInstant = (catalog: Catalog, { field, op }: Draft) =>
-  fieldOf(catalog, field).type === "timestamp" && !takesSpan(op);
+const DAY = ".day";
+
+/** What kind of input a clause's value needs. */
+function inputFor(catalog: Catalog, { field, op }: Pick<Draft, "field" | "op">) {
+  const kind = fieldOf(catalog, field);
+  if (takesNoValue(op)) return "none";
+  if (kind.type === "timestamp") return takesSpan(op) ? "span" : op === "on" ? "day" : "instant";
+  return kind.type === "boolean" ? "flag" : field === "_status" ? "status" : isNumeric(kind) ? "number" : "text";
+}
 
 function toDraft(catalog: Catalog, { field, op, value }: Filter): Draft {
   const draft = { field: field ?? "", op: op ?? "=", text: String(value ?? "") };
-  return isInstant(catalog, draft) && Date.parse(draft.text) ? { ...draft, text: localTime(draft.text) } : draft;
+  const milestone = draft.field.slice(0, -DAY.length);
+  if (op === "=" && field?.endsWith(DAY) && fieldOf(catalog, milestone).type === "timestamp")
+    return { ...draft, field: milestone, op: "on" };
+  const input = inputFor(catalog, draft);
+  if (input === "number") return { ...draft, text: withViewersMark(draft.text) };
+  return input === "instant" && Date.parse(draft.text) ? { ...draft, text: localTime(draft.text) } : draft;
 }
 
 function toFilter(catalog: Catalog, draft: Draft): Filter {
-  const { field, op, text } = draft;
-  if (takesNoValue(op)) return { field, op };
-  return { field, op, value: isInstant(catalog, draft) ? new Date(text).toISOString() : text };
+  const [{ field, op, text }, input] = [draft, inputFor(catalog, draft)];
+  if (op === "on") return { field: field + DAY, op: "=", value: text };
+  if (input === "none") return { field, op };
+  return {
+    field,
+    op,
+    value: input === "instant" ? new Date(text).toISOString() : input === "number" ? readNumber(text) : text,
+  };
 }
 
 interface ValueProps {
@@ -63,31 +80,41 @@ function TextValue({ catalog: { subject }, draft, set }: ValueProps) {
   );
 }
 
-function Value(props: ValueProps) {
+function ValueInput(props: ValueProps) {
   const { catalog, draft, set } = props;
-  const field = fieldOf(catalog, draft.field);
   const common = { "aria-label": "Value", required: true, value: draft.text, set };
-  if (takesNoValue(draft.op)) return null;
-  if (takesSpan(draft.op)) return <SpanInput value={draft.text} set={set} />;
-  if (field.type === "timestamp") return <Input {...common} type="datetime-local" step={1} max="9999-12-31T23:59" />;
-  if (field.type === "boolean")
-    return (
-      <Select
-        {...common}
-        options={[
-          ["true", "yes"],
-          ["false", "no"],
-        ]}
-      />
-    );
-  if (field.name === "_status") return <Select {...common} options={["active", "completed", "orphan"]} />;
-  if (!isNumeric(field)) return <TextValue {...props} />;
-  return (
-    <>
-      <Input {...common} type="number" step="any" autoFocus />
-      {field.unit}
-    </>
-  );
+  const advice = readNumber(draft.text) ? "" : `Write a number, such as ${number(1234.5)}`;
+  switch (inputFor(catalog, draft)) {
+    case "none":
+      return null;
+    case "span":
+      return <SpanInput value={draft.text} set={set} />;
+    case "day":
+      return <Input {...common} type="date" max="9999-12-31" />;
+    case "instant":
+      return <Input {...common} type="datetime-local" step={1} max="9999-12-31T23:59" />;
+    case "flag":
+      return (
+        <Select
+          {...common}
+          options={[
+            ["true", "yes"],
+            ["false", "no"],
+          ]}
+        />
+      );
+    case "status":
+      return <Select {...common} options={["active", "completed", "orphan"]} />;
+    case "text":
+      return <TextValue {...props} />;
+    case "number":
+      return (
+        <>
+          <Input {...common} ref={(input) => input?.setCustomValidity(advice)} size={14} autoFocus />
+          {fieldOf(catalog, draft.field).unit}
+        </>
+      );
+  }
 }
 
 function Form({ apply, more, children }: { apply: () => void; more?: ReactNode; children: ReactNode }) {
@@ -144,19 +171,20 @@ function ClausesEditor({ catalog, filter, apply }: Props) {
     <Form apply={() => apply(drafts.length > 1 ? { any: any() } : (any()[0] ?? filter))} more={more}>
       {drafts.map((draft, index) => {
         const set = (next: Draft) => setDrafts(drafts.with(index, next));
-        const textFor = (op: Operator) =>
-          takesSpan(op) === takesSpan(draft.op) ? draft.text : takesSpan(op) ? "7 days" : "";
+        const textFor = (op: Choice) =>
+          inputFor(catalog, { ...draft, op }) === inputFor(catalog, draft) ? draft.text : takesSpan(op) ? "7 days" : "";
         return (
           <div key={index} className="row">
             {index > 0 && <span className="quiet">or</span>}
             <Select aria-label="Field" options={fields} value={draft.field} set={(field) => set(fresh(field))} />
             <Select
               aria-label="Operator"
+              autoFocus
               options={operatorsFor(fieldOf(catalog, draft.field).type)}
               value={draft.op}
-              set={(op) => set({ ...draft, op: op as Operator, text: textFor(op as Operator) })}
+              set={(op) => set({ ...draft, op: op as Choice, text: textFor(op as Choice) })}
             />
-            <Value catalog={catalog} draft={draft} set={(text) => set({ ...draft, text })} />
+            <ValueInput catalog={catalog} draft={draft} set={(text) => set({ ...draft, text })} />
             {drafts.length > 1 && (
               <RemoveButton what="this alternative" remove={() => setDrafts(drafts.toSpliced(index, 1))} />
             )}

@@ -5,16 +5,12 @@ import type { Pivoted, Scalar } from "../api/types";
 import { number } from "../lib/format";
 import { Menu } from "../ui/Menu";
 import { Loaded } from "../ui/states";
-import { routeOf, scopeToSend, type Catalog } from "./catalog";
+import { labelOf, routeOf, scopeToSend, type Catalog } from "./catalog";
 import { memberText, setScope, useScope, without } from "./scope";
 
 export function sliceText(level: string, members: Scalar | undefined): string {
-  return (
-    [members]
-      .flat()
-      .map((member) => memberText(level, member))
-      .join(", ") || "all"
-  );
+  const texts = [members].flat().map((member) => memberText(level, member));
+  return `${labelOf(level)}: ${texts.join(", ") || "all"}`;
 }
 
 /** Chooses the members of one level that a slice keeps. */

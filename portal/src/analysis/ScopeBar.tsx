@@ -78,7 +78,7 @@ export function ScopeBar({ catalog, isInZone, children }: Props) {
       {Object.entries(isInZone ? {} : (scope.slices ?? {})).map(([level, members]) => (
         <Chip
           key={level}
-          text={`${labelOf(level)}: ${sliceText(level, members)}`}
+          text={sliceText(level, members)}
           remove={() => setScope({ ...scope, slices: without(scope.slices, level) })}
         >
           {() => <MemberMenu catalog={catalog} level={level} />}
@@ -100,7 +100,7 @@ export function ScopeBar({ catalog, isInZone, children }: Props) {
         />
       )}
       {scope.now && showsClock && (
-        <Chip text={`Clock set to ${time(scope.now)}`} remove={() => setScope({ ...scope, now: undefined })} />
+        <Chip text={`Ages as of ${time(scope.now)}`} remove={() => setScope({ ...scope, now: undefined })} />
       )}
       {scope.zone && scope.zone !== catalog.zone && (
         <Chip text={`Days in ${scope.zone}`} remove={() => setScope({ ...scope, zone: undefined })} />

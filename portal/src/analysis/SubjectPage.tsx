@@ -1,8 +1,8 @@
 import { EyeOff } from "lucide-react";
-import { useMemo, type ReactNode } from "react";
+import { useEffect, useMemo, type ReactNode } from "react";
 import { useActivities, useViews } from "../api/queries";
 import { scopeParams, subjectParams, type Subject } from "../lib/links";
-import { jsonParam, textParam, useParams, useUrl, withQuery } from "../lib/router";
+import { here, jsonParam, textParam, useParams, useUrl, withQuery, type Params } from "../lib/router";
 import type { Members } from "../api/types";
 import { Page, Tabs } from "../ui/layout";
 import { Link } from "../ui/Link";
@@ -16,6 +16,10 @@ const TABS = [
   ["/pivot", "Pivot"],
   ["/map", "Process map"],
 ] as const;
+
+/** What each tab of each subject was last set to, apart from its filters. */
+const arrangements = new Map<string, Params>();
+const ARRANGING = ["column", "sort", "row", "across", "measure", "chart", "plot", "order", "by", "detail"];
 
 /** Gives its child what the subject in the address offers. */
 export function WithCatalog({ children }: { children: (catalog: Catalog) => ReactNode }) {
@@ -61,13 +65,22 @@ export function SubjectPage({ subject, actions, fills, children }: Props) {
   const siblings = useViews().data?.views.find((it) => it.name === subject.view)?.activities ?? [];
   const saved = searchParams.get("saved");
   const slices = { ...scope.slices, ...jsonParam<Members>(searchParams, "cell") };
+  const keyOf = (path: string) => JSON.stringify([path, subject.view, subject.activity]);
+  useEffect(() => {
+    const given = ARRANGING.filter((name) => searchParams.has(name));
+    arrangements.set(keyOf(pathname), Object.fromEntries(given.map((name) => [name, searchParams.getAll(name)])));
+  });
   const tabs = TABS.map(([path, label]) => ({
     label,
     current: path === pathname,
-    to: withQuery(path, {
-      ...subjectParams(subject),
-      ...(path !== "/dashboard" && scopeParams({ ...scope, slices, now: undefined })),
-    }),
+    to:
+      path === pathname
+        ? here({})
+        : withQuery(path, {
+            ...subjectParams(subject),
+            ...arrangements.get(keyOf(path)),
+            ...(path !== "/dashboard" && scopeParams({ ...scope, slices, now: undefined })),
+          }),
   }));
   const ofActivities = siblings.map(({ name }) => ({
     label: name,

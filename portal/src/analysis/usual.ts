@@ -7,27 +7,33 @@ import { counted } from "../lib/format";
 import { hasStatus } from "../lib/links";
 import { routeOf } from "./catalog";
 
-const WITH_NONE_COMPLETED = "7 days";
-const SHORTEST_MINUTES = 15;
+const UNKNOWN_SECONDS = 7 * 86_400;
+const SHORTEST_SECONDS = 15 * 60;
 
 export interface Usual {
+  /** How many there are to go by. */
   completed: number;
   /** Lead times in seconds: from an instance's first event to its last. */
   median: number;
   p95: number;
   /** An active instance is stuck once it has been idle for this long. */
+  stuckSeconds: number;
+  /** The same, as the API takes it. */
   stuckAfter: string;
 }
 
 /** Rounded up, so that it stays the same while instances complete. */
-function roughly(seconds: number): string {
+function roughly(seconds: number): Pick<Usual, "stuckSeconds" | "stuckAfter"> {
   const [size, unit] = seconds > 86_400 ? [86_400, "days"] : seconds > 3600 ? [3600, "hours"] : [60, "minutes"];
-  return `${Math.max(Math.ceil(seconds / size), unit === "minutes" ? SHORTEST_MINUTES : 1)} ${unit}`;
+  const count = Math.ceil(seconds / size);
+  return { stuckSeconds: count * size, stuckAfter: `${count} ${unit}` };
 }
 
 function toUsual({ instances, rows }: Pivoted): Usual {
   const [median = 0, p95 = 0] = (rows[0] ?? []).map(Number);
-  return { completed: instances, median, p95, stuckAfter: instances > 0 ? roughly(p95) : WITH_NONE_COMPLETED };
+  // The rows of an imported table are one event each, which says nothing about how long they took.
+  const completed = p95 > 0 ? instances : 0;
+  return { completed, median, p95, ...roughly(completed > 0 ? Math.max(p95, SHORTEST_SECONDS) : UNKNOWN_SECONDS) };
 }
 
 export function useUsual(activity: string) {
@@ -55,4 +61,4 @@ export function useStuckCount(activity: string, idleFor?: string) {
 export const stuckMeaning = ({ completed, stuckAfter }: Usual): string =>
   completed > 0
     ? `Active, with no event for ${stuckAfter}. 19 of 20 get from start to finish in less, going by ${counted(completed, "completed instance")}.`
-    : `Active, with no event for ${stuckAfter}. None has completed yet, so there is no usual time to go by.`;
+    : `Active, with no event for ${stuckAfter}. There is no usual lead time to go by yet.`;

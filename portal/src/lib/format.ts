@@ -52,7 +52,7 @@ const UNITS = [
 export function span(seconds: number, style: "short" | "long" = "short"): string {
   if (seconds < 0) return `−${span(-seconds, style)}`;
   const part = (count: number, unit: { short: string; long: string }) =>
-    style === "long" ? counted(count, unit.long) : `${number(count)} ${unit.short}`;
+    style === "long" ? counted(count, unit.long) : `${number(count)}\u00a0${unit.short}`;
   const [large, small] = UNITS.filter((unit) => seconds >= unit.seconds);
   if (!large) return part(seconds, { short: "s", long: "second" });
   const whole = Math.floor(seconds / large.seconds);
@@ -94,3 +94,17 @@ export const sentence = (text: string): string =>
   text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 
 export const listed = (words: string[]): string => new Intl.ListFormat("en-GB").format(words);
+
+const partOf = (type: string) => ROUNDED.formatToParts(10_000.5).find((part) => part.type === type)?.value ?? "";
+
+export const withViewersMark = (digits: string): string => digits.replace(".", partOf("decimal"));
+
+/** A number as the viewer writes it, as the API takes it. Nothing if it could be meant in another way. */
+export function readNumber(text: string): string | undefined {
+  const [whole = "", fraction, ...more] = text.trim().replace("−", "-").split(partOf("decimal"));
+  const groups = whole.split(/\s/.test(partOf("group")) ? /\s/ : partOf("group"));
+  const isWhole =
+    groups.length === 1 ? /^-?\d+$/.test(whole) : /^-?[1-9]\d{0,2}( \d{2,3})* \d{3}$/.test(groups.join(" "));
+  if (!isWhole || more.length > 0 || !/^\d+$/.test(fraction ?? "0")) return undefined;
+  return groups.join("") + (fraction ? `.${fraction}` : "");
+}

@@ -1,7 +1,10 @@
 import { LayoutDashboard, PencilRuler, Trash2 } from "lucide-react";
 import { useMemo } from "react";
 import { catalogOf, findActivity, type Catalog } from "../analysis/catalog";
+import { describe } from "../analysis/conditions";
+import { sliceText } from "../analysis/MemberMenu";
 import { belongsTo } from "../analysis/SaveButton";
+import { conditionsOf } from "../analysis/scope";
 import { SubjectPage, WithCatalog } from "../analysis/SubjectPage";
 import { call } from "../api/client";
 import { useActivities, useSaved, useViews } from "../api/queries";
@@ -44,6 +47,11 @@ function Tile({ saved }: { saved: Saved }) {
   const catalog = activities && views && catalogOf(content, activities, views);
   const { query, drillThrough } = usePivot(content, content.pivot ?? {});
   const cross = query.data?.cross;
+  const scope = content.pivot?.scope ?? {};
+  const conditions = [
+    ...Object.entries(scope.slices ?? {}).map(([level, members]) => sliceText(level, members)),
+    ...(catalog ? conditionsOf(scope).map((filter) => describe(catalog, filter)) : []),
+  ];
   const plot = useMemo(() => (cross && content.chart !== "table" ? toPlot(cross) : undefined), [cross, content.chart]);
   return (
     <Card
@@ -54,6 +62,7 @@ function Tile({ saved }: { saved: Saved }) {
       }
       actions={<DeleteButton saved={saved} />}
     >
+      {conditions.length > 0 && <p className="quiet small subtitle">{conditions.join(" · ")}</p>}
       <Loaded query={query}>
         {({ reply, cross }) => (
           <>

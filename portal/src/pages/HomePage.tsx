@@ -86,7 +86,17 @@ function ActivityCard({
           {name}
         </Link>
       }
-      actions={stuck.data === 0 && badges.length === 0 ? <span className="badge good">No trouble</span> : badges}
+      actions={
+        stuck.data === 0 && badges.length === 0 ? (
+          active + completed > 0 ? (
+            <span className="badge good">No trouble</span>
+          ) : (
+            <span className="badge">No events yet</span>
+          )
+        ) : (
+          badges
+        )
+      }
     >
       <dl className="stats" aria-busy={!error && stuck.isPending}>
         <Stat label="Active">
@@ -101,7 +111,7 @@ function ActivityCard({
         </Stat>
         <Stat
           label="Usual lead time"
-          detail={lead ? `19 of 20 within ${span(lead.p95)}` : usual.data ? "None has completed" : "…"}
+          detail={lead ? `19 of 20 within ${span(lead.p95)}` : usual.data ? "Not known yet" : "…"}
         >
           {lead ? (
             <Link className="plain" to={withQuery("/map", { ...subject, by: "wait" })}>

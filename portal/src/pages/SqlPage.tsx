@@ -5,7 +5,7 @@ import { catalogOf } from "../analysis/catalog";
 import { call } from "../api/client";
 import { useActivities, useViews } from "../api/queries";
 import type { Table } from "../api/types";
-import { counted, number } from "../lib/format";
+import { counted, number, viewerZone } from "../lib/format";
 import { useEdited } from "../lib/hooks";
 import { change, useParams } from "../lib/router";
 import { ExportMenu } from "../ui/ExportMenu";
@@ -130,6 +130,12 @@ export function SqlPage() {
                   : `${counted(table.rows.length, "row")} in ${number(table.ms)} ms`}
             </span>
           </div>
+          {table?.columns.some(({ type }) => type === "timestamp") && viewerZone !== "UTC" && (
+            <p className="quiet small">
+              Times are shown in {viewerZone}. The query itself works in UTC, as when it cuts a time to its day or
+              month.
+            </p>
+          )}
           {table ? (
             <Result table={table} />
           ) : result.isFetching ? (

@@ -1,7 +1,7 @@
 // Browsers cap an element's height, far below what a million rows need. So the scroll bar is shorter than the list:
 // dragging it jumps in proportion, and small steps move pixel for pixel, so that no row is skipped.
 
-import { useLayoutEffect, useRef, useState, type UIEvent } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type UIEvent } from "react";
 import { flushSync } from "react-dom";
 
 export const ROW_PIXELS = 33;
@@ -9,6 +9,13 @@ const MOST_PIXELS = 4_000_000;
 /** At both ends, the bar and the list agree. */
 const END_PIXELS = 100_000;
 const SPARE_ROWS = 10;
+const RESTED_MS = 150;
+
+/** Where the scroll bar is, and where the list is. */
+interface Place {
+  bar: number;
+  list: number;
+}
 
 /** Carries a position over from a length of `from` to one of `to`. */
 function scaled(position: number, from: number, to: number): number {
@@ -20,15 +27,23 @@ function scaled(position: number, from: number, to: number): number {
 export function useVirtualRows(count: number) {
   const ref = useRef<HTMLDivElement>(null);
   const [height, setHeight] = useState(0);
-  // Where the bar is, and where the list is.
-  const [{ bar, list }, setPlace] = useState({ bar: 0, list: 0 });
+
+  const [start] = useState(() => (history.state as Place | null) ?? { bar: 0, list: 0 });
+  const [{ bar, list }, setPlace] = useState(start);
+  useEffect(() => {
+    // Going back to a list finds it where it was left.
+    const address = location.href;
+    const timer = setTimeout(() => address === location.href && history.replaceState({ bar, list }, ""), RESTED_MS);
+    return () => clearTimeout(timer);
+  }, [bar, list]);
   useLayoutEffect(() => {
     const element = ref.current;
     if (!element) return;
     const observer = new ResizeObserver(() => setHeight(element.clientHeight));
     observer.observe(element);
+    element.scrollTop = start.bar;
     return () => observer.disconnect();
-  }, []);
+  }, [start]);
 
   const listPixels = count * ROW_PIXELS;
   const barPixels = Math.min(listPixels, MOST_PIXELS);
@@ -39,7 +54,7 @@ export function useVirtualRows(count: number) {
 
   function onScroll({ currentTarget: { scrollTop } }: UIEvent<HTMLElement>) {
     setPlace((old) => {
-      const isStep = Math.abs(scrollTop - old.bar) < 2 * height && scrollTop > 0 && scrollTop + height < barPixels;
+      const isStep = Math.abs(scrollTop - old.bar) <= 2 * height && scrollTop > 0 && scrollTop + height < barPixels;
       return {
         bar: scrollTop,
         list: isStep ? old.list + scrollTop - old.bar : scaled(scrollTop, barPixels, listPixels),

@@ -28,7 +28,7 @@ fn one_bad_event_is_kept_and_can_be_corrected() {
     let replay =
         |text: Option<String>| rig.run(rig.engine.replay(Replay { rejects: vec![Correction { id: kept.id, text }] }));
     assert_eq!(replay(Some(line(501) + "{")).unwrap().accepted, 0, "a correction is taken whole or not at all");
-    assert_eq!(rejects(&rig)[0].text, line(501) + "{");
+    assert_eq!(&rejects(&rig)[0], kept, "a correction that fails leaves the reject as it was");
     assert_eq!(replay(Some(kept.text.replace("31.02.2027", &day(1)))).unwrap().accepted, 1);
     assert_eq!(rig.order("500").standing.first_at, kept.received_at, "it is dated when it first came");
     assert_eq!((rig.engine.status().rejected, rig.engine.status().counts.events), (0, 1000));

@@ -52,7 +52,7 @@ pub(super) async fn rejects(app: AppState, Query(query): Query<RejectsQuery>) ->
 #[utoipa::path(post, path = "/api/v1/rejects/replay", tag = "events", request_body = Replay,
     responses(
         (status = 200, body = Receipt, description = "All were accepted, and are no longer rejects"),
-        (status = 422, body = Receipt, description = "Some were rejected again, and are kept with their new text")))]
+        (status = 422, body = Receipt, description = "Some were rejected again, and keep the text that they had")))]
 pub(super) async fn replay(app: AppState, Payload(request): Payload<Replay>) -> Result<(StatusCode, Json<Receipt>)> {
     Ok(answer(app.engine.replay(request).await?))
 }

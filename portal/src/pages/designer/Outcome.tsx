@@ -12,6 +12,7 @@ import { download } from "../../lib/download";
 import { counted, sentence, valueText } from "../../lib/format";
 import { useSettled } from "../../lib/hooks";
 import { hasStatus, type Subject } from "../../lib/links";
+import { here } from "../../lib/router";
 import { Dialog, Opener } from "../../ui/actions";
 import { Select } from "../../ui/inputs";
 import { Card, Table } from "../../ui/layout";
@@ -147,7 +148,14 @@ export function Outcome({
         actions={
           <>
             {discard && (
-              <button className="button subtle" onClick={discard}>
+              <button
+                className="button subtle"
+                onClick={() => {
+                  // So that going back brings the draft back.
+                  history.pushState(null, "", here({}));
+                  discard();
+                }}
+              >
                 Discard
               </button>
             )}

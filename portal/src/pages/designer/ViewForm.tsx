@@ -60,7 +60,7 @@ export function ViewForm({ document, activities, stored }: Props) {
         <div className="stack">
           <Card title="About">
             <div className="form-grid">
-              <Field label="Name">
+              <Field label="Name" hint={stored && "It stays, since links and queries use it."}>
                 <Input
                   autoFocus={!stored}
                   disabled={!!stored}

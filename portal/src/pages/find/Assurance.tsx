@@ -19,13 +19,14 @@ interface MentionProps {
   text: string;
   /** As a whole JSON string, so that `PO-1` is not found in `PO-12`. */
   whole?: boolean;
-  saysIfNone?: boolean;
+  /** It says only that there are none, since the page names any further up. */
+  reassures?: boolean;
 }
 
-export function RejectsMentioning({ text, whole, saysIfNone }: MentionProps) {
+export function RejectsMentioning({ text, whole, reassures }: MentionProps) {
   const q = whole ? JSON.stringify(text) : text;
   const query = useQuery(once<Rejects>(withQuery("/rejects", { q, limit: LISTED_REJECTS })));
-  if (!saysIfNone && !query.error && !query.data?.rejects.length) return null;
+  if (reassures ? query.error || query.data?.rejects.length : !query.error && !query.data?.rejects.length) return null;
   return (
     <Loaded query={query}>
       {({ rejects, next }) =>
@@ -64,7 +65,7 @@ function Checks({ status, found: { backlog, now } }: { status: Status; found: Fo
     <>
       <Notice tone="good">
         {activities.length > 0
-          ? `Searched, with the archive: ${activities.length > LISTED_ACTIVITIES ? `all ${number(activities.length)} activities` : listed(activities.map(({ name }) => name))}. That covers IDs, keys and current texts in whole or part, and numbers in full.`
+          ? `Searched, with the archive: ${activities.length > LISTED_ACTIVITIES ? `all ${number(activities.length)} activities` : listed(activities.map(({ name }) => name))}. IDs, keys and texts were matched by any part, and other numbers as a whole.`
           : "No activity is defined yet."}
       </Notice>
       {status.faults.map((fault) => (
@@ -108,7 +109,7 @@ export function Assurance({ text, found }: { text: string; found: Found }) {
     <Card title="How sure is this?">
       <div className="checks">
         <Loaded query={useStatus()}>{(status) => <Checks key={found.now} status={status} found={found} />}</Loaded>
-        <RejectsMentioning text={text} saysIfNone />
+        <RejectsMentioning text={text} reassures />
       </div>
     </Card>
   );

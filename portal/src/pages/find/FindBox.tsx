@@ -22,7 +22,10 @@ function useShortcut(on: boolean) {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     function focus(event: globalThis.KeyboardEvent) {
-      const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+      const isTyping =
+        event.target instanceof Element &&
+        event.target.matches("input, textarea, select") &&
+        (event.target !== input.current || input.current?.value !== "");
       if (!((event.key === "/" && !isTyping) || (event.key === "k" && (event.ctrlKey || event.metaKey)))) return;
       event.preventDefault();
       input.current?.focus();

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { once, refreshAll, useActivities } from "../../api/queries";
 import type { Activities, Found, Hit } from "../../api/types";
 import { counted } from "../../lib/format";
+import { matchingLink } from "../../lib/links";
 import { here, navigate, textParam, useParams, withQuery } from "../../lib/router";
 import { StatusBadge, Time } from "../../ui/bits";
 import { Card, Page, Table } from "../../ui/layout";
@@ -14,12 +15,14 @@ import { FindBox, hitLink } from "./FindBox";
 
 const FIRST_HITS = 50;
 const MOST_HITS = 1000;
+/** What a hit has matched, if not an item. */
+const NAMES = ["id", "token"];
 
 /** The one instance that the text must mean: the only one whose ID, token or key it is, or the only hit if that is exact. */
 function meant({ hits }: Found, activities?: Activities): Hit | undefined {
   const isKey = ({ activity, matched }: Hit) =>
     activities?.activities.find((it) => it.name === activity)?.items.some((item) => item.key && item.name === matched);
-  const named = hits.filter((hit) => hit.exact && (["id", "token"].includes(hit.matched) || isKey(hit)));
+  const named = hits.filter((hit) => hit.exact && (NAMES.includes(hit.matched) || isKey(hit)));
   return named.length === 1 ? named[0] : hits.length === 1 && hits[0]?.exact ? hits[0] : undefined;
 }
 
@@ -39,14 +42,15 @@ function Marked({ text, part }: { text: string; part: string }) {
 
 function Hits({ found, text, limit }: { found: Found; text: string; limit: number }) {
   const { hits, more, not_searched, backlog } = found;
+  const ofItems = hits.filter((hit) => hit.exact && !NAMES.includes(hit.matched));
+  const shared = [
+    ...new Map(ofItems.map((hit) => [JSON.stringify([hit.activity, hit.matched, hit.value]), hit])).values(),
+  ];
   const isExact = hits.some((hit) => hit.exact);
   return (
     <>
-      {isExact ? (
-        <RejectsMentioning text={text} />
-      ) : (
-        <Notice tone="info">Nothing is exactly “{text}”. These contain it.</Notice>
-      )}
+      {!isExact && <Notice tone="info">Nothing is exactly “{text}”. These contain it.</Notice>}
+      {!isExact && <RejectsMentioning text={text} />}
       <Card title={`${more ? "The best " : ""}${counted(hits.length, "match", "matches")}`}>
         <Table label="Matches" head={["Instance", "Status", "Last milestone", "Last event", "Found by"]}>
           {hits.map((hit, index) => (
@@ -84,9 +88,17 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
             )
           }
         >
-          There are more. Type more of the text, or filter an activity's instances to get them all.
+          There are more. {shared.length === 0 && "Type more of the text to narrow them."}
+          {shared.map(({ activity, matched, value }) => (
+            <div key={activity + matched + value}>
+              <Link to={matchingLink({ activity }, { field: matched, op: "=", value })}>
+                List every {activity} whose {matched} is {value}
+              </Link>
+            </div>
+          ))}
         </Notice>
       )}
+      {isExact && <RejectsMentioning text={text} />}
       {not_searched && (
         <Notice
           tone="info"
@@ -109,14 +121,51 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
   );
 }
 
+function useFound(text: string | undefined, limit: number) {
+  const depth = textParam(useParams(), "depth");
+  return useQuery({ ...once<Found>(withQuery("/find", { q: text, limit, depth })), enabled: !!text, gcTime: 0 });
+}
+
+/** People type "order #4711", and the ID is the last word with a digit. */
+function idWithin(text: string): string | undefined {
+  const word = text
+    .split(/\s+/)
+    .findLast((it) => /\d/.test(it))
+    ?.replace(/^[^\p{L}\d]+|[^\p{L}\d]+$/gu, "");
+  return word === text ? undefined : word;
+}
+
+function NoHits({ found, text, limit }: { found: Found; text: string; limit: number }) {
+  const id = idWithin(text);
+  const second = useFound(id, limit);
+  if (second.isLoading) return <Loading />;
+  if (id && second.data?.hits.length) {
+    return (
+      <>
+        <h2>
+          Nothing matches “{text}”, so this is for “{id}”
+        </h2>
+        <Hits found={second.data} text={id} limit={limit} />
+      </>
+    );
+  }
+  return (
+    <>
+      <Empty icon={SearchX} title={`Nothing matches “${text}”`}>
+        <p>Check the spelling, or try a part of it. Capitals make no difference.</p>
+        <button className="button" onClick={() => void refreshAll()}>
+          Search again
+        </button>
+      </Empty>
+      <RejectsMentioning text={id ?? text} />
+      <Assurance text={id ?? text} found={found} />
+    </>
+  );
+}
+
 export function Findings({ text, lists }: { text: string; lists: boolean }) {
-  const params = useParams();
-  const limit = Math.min(MOST_HITS, Number(params.get("limit")) || FIRST_HITS);
-  const found = useQuery({
-    ...once<Found>(withQuery("/find", { q: text, limit, depth: textParam(params, "depth") })),
-    gcTime: 0,
-  });
-  const activities = useActivities();
+  const limit = Math.min(MOST_HITS, Number(useParams().get("limit")) || FIRST_HITS);
+  const [found, activities] = [useFound(text, limit), useActivities()];
   const only = !lists && found.data && meant(found.data, activities.data);
   const target = only && `${hitLink(only)}&${new URLSearchParams({ q: text }).toString()}`;
   useEffect(() => {
@@ -129,15 +178,7 @@ export function Findings({ text, lists }: { text: string; lists: boolean }) {
         reply.hits.length > 0 ? (
           <Hits found={reply} text={text} limit={limit} />
         ) : (
-          <>
-            <Empty icon={SearchX} title={`Nothing matches “${text}”`}>
-              <p>Check the spelling, or try a part of it. Capitals make no difference.</p>
-              <button className="button" onClick={() => void refreshAll()}>
-                Search again
-              </button>
-            </Empty>
-            <Assurance text={text} found={reply} />
-          </>
+          <NoHits found={reply} text={text} limit={limit} />
         )
       }
     </Loaded>

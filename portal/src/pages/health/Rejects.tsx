@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, RotateCw } from "lucide-react";
 import { useState } from "react";
 import { call } from "../../api/client";
+import { parseJson, type Value } from "../../api/json";
 import { live } from "../../api/queries";
 import type { Receipt, Reject, Rejects as RejectsPage, Status } from "../../api/types";
 import { counted, number, preciseTime, sentence } from "../../lib/format";
@@ -11,9 +12,10 @@ import { ActionButton, Dialog, Opener } from "../../ui/actions";
 import { Time } from "../../ui/bits";
 import { Field, Input } from "../../ui/inputs";
 import { Link } from "../../ui/Link";
-import { Empty, Loaded } from "../../ui/states";
+import { Empty, Loaded, Notice } from "../../ui/states";
 
 const PAGE_ROWS = 20;
+const HEADING_CHARACTERS = 120;
 const EXAMPLE_CHARACTERS = 800;
 const REPLAYED_AT_ONCE = 1000;
 
@@ -21,7 +23,7 @@ const replay = (rejects: { id: number; text?: string }[]) => call<Receipt>("/rej
 
 const replaced = (text: string, old: string, replacement: string) => (old ? text.split(old).join(replacement) : text);
 
-/** Goes through the rejects that mention `q`. One that fails again gets its own text back, which is the only copy. */
+/** Goes through the rejects that mention `q`. */
 async function replayAll(q: string | undefined, old: string, replacement: string): Promise<string> {
   // An event may be accepted and then set aside as a new reject, which must not be met again.
   const started = Date.parse((await call<Status>("/status")).now);
@@ -33,10 +35,8 @@ async function replayAll(q: string | undefined, old: string, replacement: string
     const receipt = await replay(
       due.map(({ id, text }) => ({ id, text: old ? replaced(text, old, replacement) : undefined })),
     );
-    const failed = receipt.rejected.flatMap(({ index }) => due[index] ?? []);
-    const restored = old && failed.length > 0 ? await replay(failed.map(({ id, text }) => ({ id, text }))) : undefined;
-    accepted += receipt.accepted + (restored?.accepted ?? 0);
-    rejected += (restored ?? receipt).rejected.length;
+    accepted += receipt.accepted;
+    rejected += receipt.rejected.length;
     after = page.next ?? null;
   }
   return `${number(accepted)} accepted, ${number(rejected)} rejected again`;
@@ -75,17 +75,30 @@ function ReplayAllDialog({ q, sample, close }: { q?: string; sample: Reject[]; c
   );
 }
 
+function headingOf(text: string): string {
+  try {
+    const { activity, id, source } = parseJson(text) as Record<string, Value | undefined>;
+    const named = [activity, id, source && `from ${String(source)}`].filter(Boolean).join(" ");
+    return named.slice(0, HEADING_CHARACTERS) || "An event with no activity or ID";
+  } catch {
+    return "Text that is no event";
+  }
+}
+
 function Entry({ reject: { id, text, error, received_at } }: { reject: Reject }) {
   const [edited, setEdited] = useEdited(text);
+  const [failure, setFailure] = useState<string>();
   async function tryAgain() {
-    const { accepted } = await replay([{ id, text: edited === text ? undefined : edited }]);
-    return accepted > 0 ? "The event is accepted" : "It was rejected again";
+    const [refusal] = (await replay([{ id, text: edited === text ? undefined : edited }])).rejected;
+    setFailure(refusal?.error);
+    return refusal ? undefined : "The event is accepted";
   }
   return (
     <li className="card">
-      <p>
-        <strong>{sentence(error)}</strong>
-      </p>
+      <div>
+        <h2>{headingOf(text)}</h2>
+        <p>{sentence(error)}</p>
+      </div>
       <textarea
         className="mono reject"
         aria-label="The event"
@@ -93,6 +106,7 @@ function Entry({ reject: { id, text, error, received_at } }: { reject: Reject })
         value={edited}
         onChange={(event) => setEdited(event.target.value)}
       />
+      {failure && <Notice tone="bad">It was rejected again. {sentence(failure)}</Notice>}
       <div className="row apart">
         <span className="quiet small">
           Arrived <Time at={received_at} format={preciseTime} />

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { stuckFilter, stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
 import { live } from "../../api/queries";
-import type { Attention, Status } from "../../api/types";
+import type { Attention, Standing, Status } from "../../api/types";
 import { counted, secondsBetween, sentence, span } from "../../lib/format";
 import { useEdited } from "../../lib/hooks";
 import { instanceLink, searchLink } from "../../lib/links";
@@ -15,6 +15,7 @@ import { Empty, Loaded } from "../../ui/states";
 import { CloseDialog } from "../instance/CloseDialog";
 
 const PAGE_ROWS = 50;
+const LISTED_IDS = 3;
 
 interface ListProps {
   kind: "orphans" | "conflicts" | "waiting";
@@ -22,6 +23,12 @@ interface ListProps {
   idleFor?: string;
   now: string;
   none: string;
+}
+
+function expected({ id, status, waiting_for: ids }: Standing): string {
+  if (status === "orphan") return "Its start";
+  if (ids.every((other) => other === id)) return "Its end";
+  return `More under ${ids.slice(0, LISTED_IDS).join(", ")}${ids.length > LISTED_IDS ? ", …" : ""}`;
 }
 
 function List({ kind, activity, idleFor, now, none }: ListProps) {
@@ -43,7 +50,7 @@ function List({ kind, activity, idleFor, now, none }: ListProps) {
                   "Instance",
                   "Last milestone",
                   { numeric: "Idle for" },
-                  kind === "conflicts" ? "Conflict" : "It lacks",
+                  kind === "conflicts" ? "Conflict" : "Still expected",
                 ]}
               >
                 {instances.map((it, index) => (
@@ -62,7 +69,7 @@ function List({ kind, activity, idleFor, now, none }: ListProps) {
                               {sentence(message)} <span className="quiet">{sentence(remedy)}</span>
                             </div>
                           ))
-                        : sentence(it.lacks.join("; "))}
+                        : expected(it)}
                     </td>
                   </tr>
                 ))}

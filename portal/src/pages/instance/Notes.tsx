@@ -11,12 +11,19 @@ import { Link } from "../../ui/Link";
 
 const ownName = setting("name");
 
-function NoteDialog({ instance: { activity, id, first_at }, close }: { instance: Instance; close: () => void }) {
-  const [text, setText] = useState("");
+interface NoteProps {
+  instance: Instance;
+  text: string;
+  setText: (text: string) => void;
+  close: () => void;
+}
+
+function NoteDialog({ instance: { activity, id, first_at }, text, setText, close }: NoteProps) {
   const [author, setAuthor] = useState(ownName.get);
   async function leave() {
     await call("/notes", { activity, id, at: first_at, text, author });
     ownName.set(author);
+    setText("");
     return "Your note is left";
   }
   return (
@@ -32,6 +39,8 @@ function NoteDialog({ instance: { activity, id, first_at }, close }: { instance:
 }
 
 export function AskForHelp({ instance }: { instance: Instance }) {
+  // Kept out here, so that closing the dialog to look something up loses nothing.
+  const [text, setText] = useState("");
   return (
     <Opener
       face={
@@ -40,7 +49,7 @@ export function AskForHelp({ instance }: { instance: Instance }) {
         </>
       }
     >
-      {(close) => <NoteDialog instance={instance} close={close} />}
+      {(close) => <NoteDialog instance={instance} text={text} setText={setText} close={close} />}
     </Opener>
   );
 }

@@ -6,7 +6,7 @@ import { counted, listed, secondsBetween, span } from "../../lib/format";
 import { hasStatus, searchLink } from "../../lib/links";
 import { Time } from "../../ui/bits";
 import { Link } from "../../ui/Link";
-import { edgeOf, FEWEST_TO_COMPARE, isSlow, type Step } from "./steps";
+import { FEWEST_TO_COMPARE, isSlow, usualEdge, type Step } from "./steps";
 
 const LISTED_IDS = 5;
 
@@ -42,18 +42,33 @@ function Frame({
   );
 }
 
-function Expected({ instance: { waiting_for: ids } }: Props) {
-  if (ids.length === 0) return null;
+function Expected({ instance: { waiting_for: ids, tokens } }: Props) {
+  if (ids.length === 0 || tokens.length === 0) return null;
   const more = ids.length > LISTED_IDS ? [counted(ids.length - LISTED_IDS, "other ID")] : [];
   return ` More is expected under ${listed([...ids.slice(0, LISTED_IDS), ...more])}.`;
+}
+
+function Reached({ instance, step }: Pick<Props, "instance" | "step">) {
+  if (!step)
+    return (
+      <>
+        Its last event was on <Time at={instance.last_at} />.
+      </>
+    );
+  return (
+    <>
+      It reached <strong>{step.name}</strong> on <Time at={step.at} />.
+    </>
+  );
 }
 
 function Active(props: Props) {
   const { instance, step, map, now } = props;
   const since = step?.at ?? instance.first_at;
   const waited = secondsBetween(since, now);
-  const edge = step && edgeOf(map, step.name);
-  const usual = edge && edge.count >= FEWEST_TO_COMPARE ? edge : undefined;
+  const usual = step && usualEdge(map, step.name);
+  const [idle, stuckSeconds] = [secondsBetween(instance.last_at, now), useUsual(instance.activity).data?.stuckSeconds];
+  const isStuck = stuckSeconds !== undefined && idle >= stuckSeconds;
   const slow = isSlow(usual, waited);
   const verdict = slow
     ? "That is unusually long"
@@ -90,8 +105,12 @@ function Active(props: Props) {
     </>
   );
   return (
-    <Frame tone={slow ? "warning" : "info"} icon={slow ? <TriangleAlert /> : <Clock />} lead={lead}>
-      {usual && waited >= 0 && `${verdict}: ${usual.to} usually follows within ${long(usual.median_seconds)}. `}
+    <Frame
+      tone={slow || isStuck ? "warning" : "info"}
+      icon={slow || isStuck ? <TriangleAlert /> : <Clock />}
+      lead={lead}
+    >
+      {usual && waited >= 0 && `${verdict}: ${usual.to} usually follows after about ${long(usual.median_seconds)}. `}
       {map &&
         (others > 0 ? (
           <>
@@ -105,6 +124,7 @@ function Active(props: Props) {
         ) : (
           "No other is waiting at this step."
         ))}
+      {isStuck && ` It is stuck, with no event for ${long(idle)}.`}
       <Expected {...props} />
     </Frame>
   );
@@ -124,21 +144,16 @@ function Completed({ instance, step }: Props) {
           : "about usual");
   const lead = (
     <>
-      {instance.activity} {instance.id} is completed.{" "}
-      {step ? (
-        <>
-          It reached <strong>{step.name}</strong> on
-        </>
-      ) : (
-        "Its last event was on"
-      )}{" "}
-      <Time at={step?.at ?? instance.last_at} />.
+      {instance.activity} {instance.id} is completed. <Reached instance={instance} step={step} />
     </>
   );
   return (
     <Frame tone="good" icon={<CircleCheck />} lead={lead}>
-      It took {long(took)} from its first event to its last.
-      {usual && usual.completed >= FEWEST_TO_COMPARE && ` That is ${verdict}: half take under ${long(usual.median)}.`}
+      {took > 0 && `It took ${long(took)} from its first event to its last.`}
+      {took > 0 &&
+        usual &&
+        usual.completed >= FEWEST_TO_COMPARE &&
+        ` That is ${verdict}: half take under ${long(usual.median)}.`}
     </Frame>
   );
 }
@@ -147,15 +162,7 @@ function Orphan(props: Props) {
   const { instance, step } = props;
   const lead = (
     <>
-      Only a later part of this {instance.activity} is known.{" "}
-      {step ? (
-        <>
-          It reached <strong>{step.name}</strong> on
-        </>
-      ) : (
-        "Its last event was on"
-      )}{" "}
-      <Time at={step?.at ?? instance.last_at} />.
+      Only a later part of this {instance.activity} is known. <Reached instance={instance} step={step} />
     </>
   );
   return (

@@ -4,7 +4,7 @@ import { matchingLink } from "../../lib/links";
 import { Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
-import { edgeOf, FEWEST_TO_COMPARE, isSlow, type Step } from "./steps";
+import { isSlow, usualEdge, type Step } from "./steps";
 
 const MOST_STEPS = 30;
 
@@ -25,20 +25,18 @@ export function Timeline({ instance, steps, activity, map, now }: Props) {
   const unreached =
     activity?.items.filter(({ name, type }) => type === "milestone" && !instance.milestones.includes(name)) ?? [];
   function wait(from: Step, until: string, to?: string) {
-    const [seconds, edge] = [secondsBetween(from.at, until), edgeOf(map, from.name, to)];
+    const [seconds, edge] = [secondsBetween(from.at, until), usualEdge(map, from.name, to)];
     return (
       <div className="wait">
         <span className={isSlow(edge, seconds) ? "badge warning" : undefined}>
           {span(seconds)}
           {to ? "" : " so far"}
         </span>
-        {edge && edge.count >= FEWEST_TO_COMPARE && (
-          <span className="quiet small">usually {span(edge.median_seconds)}</span>
-        )}
+        {edge && <span className="quiet small">usually {span(edge.median_seconds)}</span>}
       </div>
     );
   }
-  const next = last && edgeOf(map, last.name)?.to;
+  const next = last && usualEdge(map, last.name)?.to;
   return (
     <Card title={shown.length < steps.length ? `The last ${MOST_STEPS} milestones` : "Milestones"}>
       {steps.length === 0 && <p className="quiet">It has passed none yet.</p>}

@@ -7,8 +7,8 @@ import { Link } from "../../ui/Link";
 import { END, layOut, NAME_CHARACTERS, shapeOf, START, type Arc, type Box, type Drawing, type Shape } from "./graph";
 
 const ZOOM_STEP = 1.25;
-/** Below this, text cannot be read, and the map scrolls instead. */
-const SMALLEST_FIT = 0.66;
+/** Rather than shrink further to fit, the map scrolls. That is more of a bother sideways. */
+const [SMALLEST_DOWN, SMALLEST_ACROSS] = [0.62, 0.4];
 
 export type Emphasis = "frequency" | "wait";
 
@@ -114,7 +114,8 @@ export function Diagram(props: Props) {
     observer.observe(element);
     return () => observer.disconnect();
   }, []);
-  const scale = zoom * Math.max(SMALLEST_FIT, Math.min(1.15, room.width / width, room.height / height));
+  const scale =
+    zoom * Math.min(1.15, Math.max(SMALLEST_ACROSS, room.width / width), Math.max(SMALLEST_DOWN, room.height / height));
   const startAt = (boxes.get(START)?.x ?? 0) * scale;
   useLayoutEffect(() => {
     frame.current?.scrollTo({ left: startAt - room.width / 2 });

@@ -87,9 +87,10 @@ export function layOut(shape: Shape): Drawing {
       : { width: Math.max(170, 28 + 7.7 * Math.min(name.length, NAME_CHARACTERS)), height: 44 };
 
   const graph = new dagre.graphlib.Graph().setGraph({
-    ranksep: 26,
-    nodesep: 36,
-    edgesep: 16,
+    // A tangled map grows wide, and its arcs need height to stay apart.
+    ranksep: Math.min(120, 26 + 3 * Math.max(0, shape.length - 24)),
+    nodesep: 28,
+    edgesep: 12,
     marginx: 16,
     marginy: 6,
     acyclicer: "greedy",
@@ -110,7 +111,10 @@ export function layOut(shape: Shape): Drawing {
       };
     }
     const { points, x, y } = graph.edge(id(from), id(to)) as Point & { points: Point[] };
-    return { path: curve(points), label: { x, y } };
+    // The curve cuts the corner at which the label was placed, so that moves a little with it.
+    const at = points.findIndex((point) => point.x === x && point.y === y);
+    const pull = ((points[at - 1]?.x ?? x) + (points[at + 1]?.x ?? x) - 2 * x) / 8;
+    return { path: curve(points), label: { x: at < 0 ? x : x + pull, y } };
   });
   const { width = 0, height = 0 } = graph.graph() as Partial<Box>;
   return { width: width + (loops.size > 0 ? 16 : 0), height, boxes, routes };

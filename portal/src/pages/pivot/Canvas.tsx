@@ -2,7 +2,7 @@ import { BarChart, LineChart } from "echarts/charts";
 import { GridComponent, TooltipComponent } from "echarts/components";
 import { init, use as register, type EChartsCoreOption, type EChartsType } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Chart, Members } from "../../api/types";
 import { compact, span, valueText } from "../../lib/format";
 import { useTheme } from "../../lib/theme";
@@ -11,6 +11,8 @@ import type { Plot } from "./plot";
 register([BarChart, LineChart, GridComponent, TooltipComponent, CanvasRenderer]);
 
 const FEW_POINTS = 40;
+const AXIS_PIXELS = 60;
+const CHARACTER_PIXELS = 6.5;
 
 /** An element, since the library would take text for markup. */
 function tooltip({ categories, series, measure }: Plot, index: number): HTMLElement {
@@ -26,11 +28,20 @@ function tooltip({ categories, series, measure }: Plot, index: number): HTMLElem
   return element("div", element("strong", categories[index] ?? ""), element("dl", ...lines));
 }
 
-function optionsFor(plot: Plot, kind: Chart): EChartsCoreOption {
+function optionsFor(plot: Plot, kind: Chart, width: number): EChartsCoreOption {
   const style = getComputedStyle(document.documentElement);
   const colour = (name: string) => style.getPropertyValue(`--${name}`).trim();
   const label = { color: colour("quiet"), fontFamily: getComputedStyle(document.body).fontFamily, fontSize: 11.5 };
-  const isFew = plot.categories.length <= 12;
+  const room = (width - AXIS_PIXELS) / plot.categories.length;
+  const isCrowded = room < 90 && plot.categories.some((name) => name.length * CHARACTER_PIXELS > room);
+  const spacing = plot.isTimeline
+    ? { hideOverlap: true }
+    : {
+        interval: room < 14 ? "auto" : 0,
+        rotate: isCrowded ? 40 : 0,
+        width: isCrowded ? 110 : room - 6,
+        overflow: "truncate",
+      };
   return {
     animation: false,
     color: plot.series.map((_, index) => colour(`series-${index}`)),
@@ -38,7 +49,7 @@ function optionsFor(plot: Plot, kind: Chart): EChartsCoreOption {
     xAxis: {
       type: "category",
       data: plot.categories,
-      axisLabel: { ...label, hideOverlap: true, width: isFew ? 110 : 100, overflow: "truncate" },
+      axisLabel: { ...label, ...spacing },
       axisLine: { lineStyle: { color: colour("strong-line") } },
       axisTick: { show: false },
     },
@@ -75,6 +86,7 @@ export default function Canvas({ plot, kind, pick }: { plot: Plot; kind: Chart; 
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<EChartsType>(null);
   const theme = useTheme();
+  const [width, setWidth] = useState(0);
   const onClick = useEffectEvent((series = 0, index = 0) => {
     const point = plot.series[series]?.points[index];
     if (point) pick(point.cell);
@@ -82,13 +94,23 @@ export default function Canvas({ plot, kind, pick }: { plot: Plot; kind: Chart; 
   useEffect(() => {
     const own = (chart.current = init(element.current));
     own.on("click", ({ seriesIndex, dataIndex }) => onClick(seriesIndex, dataIndex));
-    const observer = new ResizeObserver(() => own.resize());
+    const observer = new ResizeObserver(() => {
+      if (own.getDom().clientWidth === own.getWidth() && own.getDom().clientHeight === own.getHeight()) return;
+      own.resize();
+      setWidth(own.getWidth());
+    });
     observer.observe(own.getDom());
     return () => {
       observer.disconnect();
       own.dispose();
     };
   }, []);
-  useEffect(() => chart.current?.setOption(optionsFor(plot, kind), { replaceMerge: "series" }), [plot, kind, theme]);
+  useEffect(
+    () =>
+      chart.current?.setOption(optionsFor(plot, kind, width || chart.current.getWidth()), {
+        replaceMerge: ["series", "xAxis"],
+      }),
+    [plot, kind, theme, width],
+  );
   return <div ref={element} className="chart" role="img" aria-label={plot.title} />;
 }

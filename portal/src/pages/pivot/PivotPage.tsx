@@ -102,7 +102,7 @@ function ChartCard({ catalog, cross, cellLink, chart }: Shown & { chart: Chart }
 function TableCard({ children, ...shown }: Shown & { children: ReactNode }) {
   const order = jsonParam<Order>(useParams(), "order");
   const member = (axis: AxisName, line: Line, depth: number) => (
-    <Popover className="member" face={line.texts[depth]}>
+    <Popover className="member" title={line.texts[depth]} face={line.texts[depth]}>
       {(close) => <Menu choices={drillChoices(shown, axis, line, depth)} close={close} />}
     </Popover>
   );

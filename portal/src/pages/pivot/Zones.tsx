@@ -87,7 +87,7 @@ export function Zones({ catalog, layout }: Props) {
   const levelsIn = (zone: Zone) => (zone === "slices" ? Object.keys(layout.slices) : layout[zone]);
 
   function chip(level: string, zone: Zone, index: number) {
-    const text = labelOf(level) + (zone === "slices" ? `: ${sliceText(level, layout.slices[level])}` : "");
+    const text = zone === "slices" ? sliceText(level, layout.slices[level]) : labelOf(level);
     const move = (to: Zone, before?: string) => () => setLayout(moved(layout, level, zone, to, before));
     const moves = [
       ...ZONES.filter(([to]) => to !== zone).map(([to, title]) => ({ label: `Move to ${title}`, pick: move(to) })),

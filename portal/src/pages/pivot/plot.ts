@@ -15,6 +15,8 @@ export interface Plot {
   title: string;
   measure: Field;
   categories: string[];
+  /** Its categories are periods, so that some can go without a label. */
+  isTimeline: boolean;
   series: { name: string; points: { value: Scalar; cell: Members }[] }[];
   /** What it leaves out. */
   notes: string[];
@@ -77,6 +79,7 @@ export function toPlot(original: Cross, measureName?: string): Plot | undefined 
     title: `${together.map(labelWithUnit).join(", ")} by ${[...down.levels, ...across.levels].map(({ name }) => labelOf(name)).join(" and ")}`,
     measure,
     categories: rows.map(nameOf),
+    isTimeline: periods.every(Boolean),
     series:
       across.levels.length > 0
         ? columns.map((column) => seriesOf(nameOf(column), column, measure))

@@ -22,11 +22,12 @@ import { Results } from "./Results";
 const FIRST_ROWS = 200;
 const USUAL_COLUMNS = 30;
 
-function usualColumns({ columns }: Catalog): string[] {
+function usualColumns({ columns, dimensions }: Catalog): string[] {
   const items = columns.filter(({ name }) => !name.startsWith("_"));
   const named = (isTime: boolean) =>
     items.filter(({ type }) => (type === "timestamp") === isTime).map(({ name }) => name);
-  return ["_status", "_first_at", ...named(false), ...named(true)].slice(0, USUAL_COLUMNS);
+  const stages = named(false).filter((name) => dimensions.some((it) => it.type === "progress" && it.name === name));
+  return [...new Set(["_status", ...stages, "_first_at", ...named(false), ...named(true)])].slice(0, USUAL_COLUMNS);
 }
 
 function ColumnChooser({ catalog, shown }: { catalog: Catalog; shown: string[] }) {
@@ -83,11 +84,7 @@ function CellChips({ cell }: { cell: Members }) {
   const members = Object.entries(cell);
   if (members.length === 0) return <Chip text="Without orphans" remove={() => change({ cell: null })} />;
   return members.map(([level, member]) => (
-    <Chip
-      key={level}
-      text={`${labelOf(level)}: ${sliceText(level, member)}`}
-      remove={() => change({ cell: asJson(without(cell, level)) })}
-    />
+    <Chip key={level} text={sliceText(level, member)} remove={() => change({ cell: asJson(without(cell, level)) })} />
   ));
 }
 
@@ -159,7 +156,7 @@ function SearchOf({ catalog }: { catalog: Catalog }) {
             <Empty icon={SearchX} title="No instance matches">
               <p>
                 {scope.filter || scope.slices || search.cell
-                  ? "Remove a filter to see more. “Is” tells capitals apart, and “contains” does not."
+                  ? "Remove a filter to see more. For text, “is” tells capitals apart and “contains” does not."
                   : "Instances appear here as soon as their first event arrives."}
               </p>
             </Empty>
