@@ -49,8 +49,29 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
   const isExact = hits.some((hit) => hit.exact);
   return (
     <>
-      {!isExact && <Notice tone="info">Nothing is exactly “{text}”. These contain it.</Notice>}
+      {!isExact && <Notice tone="info">Nothing is exactly “{text}”. The matches below contain it.</Notice>}
       {!isExact && <RejectsMentioning text={text} />}
+      {more && (
+        <Notice
+          tone="info"
+          action={
+            limit < MOST_HITS && (
+              <Link className="button" to={here({ limit: Math.min(MOST_HITS, 4 * limit) })}>
+                Show more
+              </Link>
+            )
+          }
+        >
+          There are more than are listed here. {shared.length === 0 && "Type more of the text to narrow them."}
+          {shared.map(({ activity, matched, value }) => (
+            <div key={activity + matched + value}>
+              <Link to={matchingLink({ activity }, { field: matched, op: "=", value })}>
+                List every {activity} whose {matched} is {value}
+              </Link>
+            </div>
+          ))}
+        </Notice>
+      )}
       <Card title={`${more ? "The best " : ""}${counted(hits.length, "match", "matches")}`}>
         <Table label="Matches" head={["Instance", "Status", "Last milestone", "Last event", "Found by"]}>
           {hits.map((hit, index) => (
@@ -77,27 +98,6 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
           ))}
         </Table>
       </Card>
-      {more && (
-        <Notice
-          tone="info"
-          action={
-            limit < MOST_HITS && (
-              <Link className="button" to={here({ limit: Math.min(MOST_HITS, 4 * limit) })}>
-                Show more
-              </Link>
-            )
-          }
-        >
-          There are more. {shared.length === 0 && "Type more of the text to narrow them."}
-          {shared.map(({ activity, matched, value }) => (
-            <div key={activity + matched + value}>
-              <Link to={matchingLink({ activity }, { field: matched, op: "=", value })}>
-                List every {activity} whose {matched} is {value}
-              </Link>
-            </div>
-          ))}
-        </Notice>
-      )}
       {isExact && <RejectsMentioning text={text} />}
       {not_searched && (
         <Notice

@@ -32,8 +32,8 @@ function Throughput({ status: { throughput, backlog, events, rejected, now } }: 
   return (
     <Card title="Throughput">
       <dl className="stats">
-        <Stat label="Received in the last minute" detail={`Peak: ${number(peak)} a second`}>
-          {counted(lastMinute, "event")}
+        <Stat label="Last minute" detail={`Events received. Peak: ${number(Math.ceil(peak))} a second`}>
+          {number(lastMinute)}
         </Stat>
         <Stat label="Backlog" detail="Accepted, not yet visible">
           {number(backlog)}

@@ -3,7 +3,7 @@
 import { labelOf, labelWithUnit, type Field } from "../../analysis/catalog";
 import { memberText } from "../../analysis/scope";
 import type { Members, Scalar } from "../../api/types";
-import { number } from "../../lib/format";
+import { listed, number } from "../../lib/format";
 import { periodsBetween, timeLevelOf } from "../../lib/periods";
 import { cellOf, type Axis, type Cross, type Line } from "./cross";
 
@@ -76,7 +76,7 @@ export function toPlot(original: Cross, measureName?: string): Plot | undefined 
   const hiddenColumns = leaves(across).length - columns.length;
   const onlyEmpty = hiddenRows.length === 1 && hiddenRows[0]?.members[0] === null;
   return {
-    title: `${together.map(labelWithUnit).join(", ")} by ${[...down.levels, ...across.levels].map(({ name }) => labelOf(name)).join(" and ")}`,
+    title: `${together.map(labelWithUnit).join(", ")} by ${listed([...down.levels, ...across.levels].map(({ name }) => labelOf(name)))}`,
     measure,
     categories: rows.map(nameOf),
     isTimeline: periods.every(Boolean),
