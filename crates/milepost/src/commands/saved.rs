@@ -51,7 +51,9 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
             let subject = Subject { view: view.as_deref(), activity: &activity };
             match pivot {
                 Some(request) => pivot::answer(client, subject, request, destination, format),
-                None => search::answer(client, subject, search.unwrap_or_default(), destination, format),
+                None => search::answer(client, subject, search.unwrap_or_default(), destination, format, |_| {
+                    "--output or --format csv gives them all".into()
+                }),
             }
         }
         Some(Command::Delete { name }) => {

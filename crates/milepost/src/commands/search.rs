@@ -45,7 +45,9 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
         offset: args.offset,
         ..Search::default()
     };
-    answer(client, args.scope.subject(), request, &args.destination, format)
+    answer(client, args.scope.subject(), request, &args.destination, format, |next| {
+        format!("go on with --after {next}")
+    })
 }
 
 pub(super) fn answer(
@@ -54,6 +56,7 @@ pub(super) fn answer(
     request: Search,
     destination: &Destination,
     format: Option<Format>,
+    how_to_go_on: fn(&str) -> String,
 ) -> Result<()> {
     if let Some(format) = destination.format(format)? {
         return destination.write(format, |format| client.export_search(subject, &Search { format, ..request }));
@@ -68,7 +71,7 @@ pub(super) fn answer(
             page.line(format!("{} in all.", counted(total, "instance")));
         }
         if let Some(next) = &matches.next {
-            page.line(format!("… go on with --after {next}"));
+            page.line(format!("… {}", how_to_go_on(next)));
         }
     })
 }
