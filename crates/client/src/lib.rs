@@ -220,10 +220,6 @@ impl Client {
         self.post("/api/v1/definitions", request)
     }
 
-    pub fn preview(&self, request: &api::Preview) -> Result<api::Previewed> {
-        self.post("/api/v1/definitions/preview", request)
-    }
-
     /// The definitions as TOML.
     pub fn definitions(&self, query: &api::ExportQuery) -> Result<String> {
         std::io::read_to_string(self.get_body("/api/v1/definitions", query)?).map_err(|error| self.0.failed(error))

@@ -1,8 +1,8 @@
 //! The bytes in the journal and the store.
 //!
 //! Everything is postcard, which writes fields in order and without names; definitions and the requests of
-//! saved searches are JSON. A change
-//! to a type that is encoded here is therefore a change of `milepost_store::FORMAT_VERSION`.
+//! saved searches are JSON. A change to a type that is encoded here is therefore a change of
+//! `milepost_store::FORMAT_VERSION`.
 
 use std::ops::AddAssign;
 

@@ -79,13 +79,7 @@ impl Keeper {
         let (mut bytes, mut count) = (0, 0);
         for subject in self.subjects(instances) {
             let Ok(state) = self.engine.sound_state().await else { return };
-            let context = Context {
-                session: self.session.clone(),
-                engine: self.engine.clone(),
-                state,
-                now: self.engine.now(),
-                zone: None,
-            };
+            let context = Context::new(self.session.clone(), self.engine.clone(), state);
             let Ok(lens) = context.lens(&subject) else { continue };
             let precision = lens.precision(false);
             for recipe in pivot::cubes(&lens, precision).into_iter().chain([map::whole(&lens, precision)]) {

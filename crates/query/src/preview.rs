@@ -14,9 +14,9 @@ impl Queries {
         let Preview { files, view, activity, search, pivot } = request;
         self.engine.sound_state().await?;
         let (state, changes) = self.engine.state_after(files, self.view_check()).await?;
-        let (engine, state, now) = (self.engine.clone(), Arc::new(state), self.engine.now());
+        let (engine, state) = (self.engine.clone(), Arc::new(state));
         let answer = |session| async move {
-            let context = Context { session, engine, state, now, zone: None };
+            let context = Context::new(session, engine, state);
             let mut previewed = Previewed { changes, shown: None, matches: None, pivot: None };
             if activity.is_none() {
                 return Ok(previewed);

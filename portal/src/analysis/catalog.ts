@@ -86,7 +86,10 @@ export function labelOf(name: string): string {
 export const labelWithUnit = ({ name, unit }: { name: string; unit?: string | null }): string =>
   labelOf(name) + (unit && unit !== "seconds" && !sameName(unit, name) ? ` (${unit})` : "");
 
-export const formula = (called: string, column: string): string => `${called}("${column.replaceAll('"', '""')}")`;
+/** As a name in SQL or in a formula. */
+export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+export const formula = (called: string, column: string): string => `${called}(${quoted(column)})`;
 
 export function fits(called: string, { type }: Kind): boolean {
   const isNumber = ["integer", "decimal", "float"].includes(type);

@@ -10,7 +10,6 @@ export type ActivityStatus = Schemas["ActivityStatus"];
 export type Attention = Schemas["Attention"];
 export type Chart = Schemas["Chart"];
 export type Closed = Schemas["Closed"];
-export type Column = Schemas["Column"];
 export type Deployed = Schemas["Deployed"];
 export type Edge = Schemas["Edge"];
 export type Erased = Schemas["Erased"];

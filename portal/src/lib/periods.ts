@@ -1,5 +1,5 @@
 const DAY_MS = 86_400_000;
-const MOST_PERIODS = 2000;
+export const MOST_PERIODS = 2000;
 
 export const TIME_LEVELS = ["year", "quarter", "month", "week", "day", "hour", "minute"];
 

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Database, Play } from "lucide-react";
 import { useMemo, useRef } from "react";
-import { catalogOf } from "../analysis/catalog";
+import { catalogOf, quoted } from "../analysis/catalog";
 import { call } from "../api/client";
 import { useActivities, useViews } from "../api/queries";
 import type { Table } from "../api/types";
@@ -15,8 +15,6 @@ import { Empty, Failure, Loading } from "../ui/states";
 import "./sql.css";
 
 const SHOWN_ROWS = 10_000;
-
-const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 async function run(sql: string, signal: AbortSignal) {
   const started = performance.now();

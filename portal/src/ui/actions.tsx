@@ -34,7 +34,7 @@ export function ActionButton({ action, ...rest }: { action: Action } & Component
   );
 }
 
-export interface DialogProps {
+interface DialogProps {
   title: string;
   /** The words on the button that does it. */
   confirm: string;

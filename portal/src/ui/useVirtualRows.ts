@@ -4,7 +4,7 @@
 import { useEffect, useLayoutEffect, useRef, useState, type UIEvent } from "react";
 import { flushSync } from "react-dom";
 
-export const ROW_PIXELS = 33;
+const ROW_PIXELS = 33;
 const MOST_PIXELS = 4_000_000;
 /** At both ends, the bar and the list agree. */
 const END_PIXELS = 100_000;

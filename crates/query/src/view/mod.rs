@@ -86,6 +86,11 @@ impl Subject {
 }
 
 impl Context {
+    /// At the engine's time, and in each view's own zone.
+    pub(crate) fn new(session: SessionState, engine: Arc<Engine>, state: Arc<State>) -> Self {
+        Self { session, now: engine.now(), engine, state, zone: None }
+    }
+
     pub(crate) fn lens(&self, subject: &Subject) -> Result<Lens<'_>> {
         static WHOLE: LazyLock<(View, Facet)> = LazyLock::new(Default::default);
         let definitions = self.state.definitions();

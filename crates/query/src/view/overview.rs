@@ -24,21 +24,15 @@ impl Queries {
     pub(crate) fn view_check(&self) -> impl CheckViews {
         let (engine, session) = (self.engine.clone(), self.runner.session());
         move |definitions: &Definitions| {
-            let context = Context {
-                session: session.clone(),
-                engine: engine.clone(),
-                state: engine.state(),
-                now: engine.now(),
-                zone: None,
-            };
+            let context = Context::new(session.clone(), engine.clone(), engine.state());
             on_large_stack(|| misfits(&context, definitions))
         }
     }
 
     pub async fn views(&self) -> Result<api::Views> {
-        let (engine, state, now) = (self.engine.clone(), self.engine.state(), self.engine.now());
+        let (engine, state) = (self.engine.clone(), self.engine.state());
         let list = |session| async move {
-            let (context, mut views) = (Context { session, engine, state, now, zone: None }, Vec::new());
+            let (context, mut views) = (Context::new(session, engine, state), Vec::new());
             let definitions = context.state.definitions();
             for (name, view) in definitions.views.iter() {
                 let subjects = definitions

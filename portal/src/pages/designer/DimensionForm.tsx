@@ -20,6 +20,8 @@ export const NEW_DIMENSIONS: [string, DimensionDraft][] = [
   ["By progress", { progress: [NEW_STAGE] }],
 ];
 
+const BOUND = { className: "short", type: "number", step: "any" };
+
 function Ranges({ value: ranges, set }: Editing<RangeDraft[]>) {
   return (
     <div className="inner">
@@ -31,22 +33,8 @@ function Ranges({ value: ranges, set }: Editing<RangeDraft[]>) {
         return (
           <div key={index} className="row unbroken">
             <Input aria-label="Name of the range" placeholder="Range" {...editing("name")} />
-            <Input
-              aria-label="From"
-              placeholder="from"
-              className="short"
-              type="number"
-              step="any"
-              {...editing("from")}
-            />
-            <Input
-              aria-label="Below"
-              placeholder="below"
-              className="short"
-              type="number"
-              step="any"
-              {...editing("to")}
-            />
+            <Input aria-label="From" placeholder="from" {...BOUND} {...editing("from")} />
+            <Input aria-label="Below" placeholder="below" {...BOUND} {...editing("to")} />
             {ranges.length > 1 && (
               <RemoveButton what={range.name || "this range"} remove={() => set(ranges.toSpliced(index, 1))} />
             )}

@@ -1,4 +1,4 @@
-import { fits, FUNCTIONS, itemFields, type Field as Column } from "../../analysis/catalog";
+import { fits, FUNCTIONS, itemFields, quoted, type Field as Column } from "../../analysis/catalog";
 import type { Activity } from "../../api/types";
 import { isNumeric } from "../../lib/format";
 import { Checkbox, Field, Input, Select } from "../../ui/inputs";
@@ -60,8 +60,7 @@ function DurationForm({
 function MeasureForm({ value, set, columns }: Editing<string> & { columns: Column[] }) {
   const [, called = "count", given = ""] = /^\s*([\w.]+)\s*\((.*)\)\s*$/s.exec(value) ?? [];
   const argument = /^".*"$/s.test(given) ? given.slice(1, -1).replaceAll('""', '"') : given.replace(/^\*$/, "");
-  const write = (called: string, column: string) =>
-    set(`${called}(${/^\w*$/.test(column) ? column : `"${column.replaceAll('"', '""')}"`})`);
+  const write = (called: string, column: string) => set(`${called}(${/^\w*$/.test(column) ? column : quoted(column)})`);
   const options = (of: string) => names(columns.filter((column) => fits(of, column)));
   return (
     <>

@@ -15,7 +15,7 @@ const FEWEST_CHARACTERS = 3;
 
 export const hitLink = (hit: Hit): string => instanceLink(hit.activity, hit.id, hit.first_at);
 
-export const matchText = ({ matched, value }: Hit): string =>
+const matchText = ({ matched, value }: Hit): string =>
   matched === "id" ? "" : `${matched === "token" ? "also known as" : matched} ${value}`;
 
 function useShortcut(on: boolean) {

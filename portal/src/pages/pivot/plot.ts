@@ -4,10 +4,9 @@ import { labelOf, labelWithUnit, type Field } from "../../analysis/catalog";
 import { memberText } from "../../analysis/scope";
 import type { Members, Scalar } from "../../api/types";
 import { listed, number } from "../../lib/format";
-import { periodsBetween, timeLevelOf } from "../../lib/periods";
+import { MOST_PERIODS, periodsBetween, timeLevelOf } from "../../lib/periods";
 import { cellOf, type Axis, type Cross, type Line } from "./cross";
 
-const MOST_PERIODS = 2000;
 const MOST_CATEGORIES = 50;
 const MOST_SERIES = 10;
 

@@ -11,7 +11,7 @@ import { Link } from "../../ui/Link";
 import { Failure } from "../../ui/states";
 import { useMatches } from "./useMatches";
 
-export const DEFAULT_SORT = "-_first_at";
+const DEFAULT_SORT = "-_first_at";
 
 function gridColumn(catalog: Catalog, name: string, position: number, sort: string): GridColumn {
   const { subject } = catalog;
