@@ -106,6 +106,8 @@ pub struct Activity {
     pub former_names: Vec<String>,
     pub description: String,
     pub zone: Option<String>,
+    /// It is message tracking's own activity, which is listed once it has data.
+    pub built_in: bool,
     pub items: Vec<Item>,
 }
 

@@ -103,6 +103,17 @@ pub struct SendOptions {
 pub struct Receipt {
     pub accepted: u64,
     pub rejected: Vec<Rejection>,
+    /// What profiles could not make of accepted messages. Each is kept as a reject.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmapped: Vec<Unmapped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Unmapped {
+    /// As for a rejection.
+    pub line: u64,
+    pub index: u64,
+    pub error: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -121,6 +132,8 @@ pub struct Rejection {
 pub struct Reject {
     pub id: u64,
     pub received_at: String,
+    /// Its text is a message record, and not an event.
+    pub is_message: bool,
     pub error: String,
     /// Bytes that were not UTF-8 are written as `\xNN`.
     pub text: String,

@@ -36,6 +36,9 @@ pub struct Standing {
     pub lacks: Vec<String>,
     /// The first 100.
     pub conflicts: Vec<Conflict>,
+    /// Only a service instance that has failed has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -16,7 +16,7 @@ pub struct Status {
     pub backlog: u64,
     /// Rejected events that are kept.
     pub rejected: u64,
-    /// Totals over all activities.
+    /// Totals over all activities, without service instances.
     #[serde(flatten)]
     pub counts: Counts,
     pub throughput: Throughput,
@@ -114,6 +114,10 @@ pub struct Erased {
     pub rejects: u64,
     /// Rejected events that name one of its IDs but may be another instance's. They stay.
     pub other_rejects: u64,
+    /// The service instances in its messages' flows that are its alone. They go too, with bodies that nothing else has.
+    pub service_instances: u64,
+    /// The first 100 of those that handled other messages too. They stay.
+    pub shared_service_instances: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

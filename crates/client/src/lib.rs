@@ -11,6 +11,7 @@
 //! # Ok::<(), milepost_client::Error>(())
 //! ```
 
+mod messages;
 mod transport;
 
 use std::io::Read;
@@ -89,7 +90,11 @@ impl Client {
 
     /// Sends a JSON array or NDJSON. Retries carry one idempotency key, so no event is taken twice.
     pub fn send_json(&self, body: &[u8], mode: api::Mode) -> Result<api::Receipt> {
-        let (path, key) = (format!("/api/v1/events?mode={mode}"), format!("{:032x}", rand::random::<u128>()));
+        self.write("events", body, mode)
+    }
+
+    fn write(&self, what: &str, body: &[u8], mode: api::Mode) -> Result<api::Receipt> {
+        let (path, key) = (format!("/api/v1/{what}?mode={mode}"), format!("{:032x}", rand::random::<u128>()));
         self.0.decode(self.0.call_patiently(Call { path: &path, body: Some(body), idempotency_key: Some(&key) })?)
     }
 

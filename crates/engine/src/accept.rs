@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use milepost_api::{Mode, Receipt, Rejection};
-use milepost_model::json::{CUT_SHORT, EventParser, Fields, Pieces, is_cut_short};
+use milepost_model::definitions::ActivityNo;
+use milepost_model::event::Event;
+use milepost_model::json::{CUT_SHORT, EventParser, Fields, Piece, Pieces, is_cut_short};
 use milepost_model::limits;
 use milepost_model::time::Time;
 use tokio::sync::oneshot;
@@ -22,50 +24,86 @@ const WAIT_FOR_FOLD: Duration = Duration::from_secs(120);
 
 /// A journal entry in the making, with the reply that goes with it.
 pub(crate) struct Draft<'a> {
-    parser: &'a EventParser,
+    pub(crate) parser: &'a EventParser,
     clock: &'a Clock,
-    head: EntryHead,
-    events: Vec<u8>,
-    receipt: Receipt,
+    pub(crate) head: EntryHead,
+    pub(crate) frames: Vec<u8>,
+    pub(crate) events: Vec<u8>,
+    pub(crate) receipt: Receipt,
+}
+
+/// Where an event or a record stands in its request.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub(crate) line: u64,
+    pub(crate) index: u64,
 }
 
 impl Draft<'_> {
     /// Adds every event of `body`, keeping the bad ones as rejects.
-    pub(crate) fn add_body(&mut self, body: &[u8]) -> Result<()> {
-        let one_line = !body.trim_ascii().iter().any(|byte| matches!(byte, b'\n' | b'\r'));
+    fn add_body(&mut self, body: &[u8]) -> Result<()> {
         self.events.reserve(body.len() * 2 / 3);
-        for (index, piece) in (0..).zip(Pieces::<Fields<'_>>::new(body, true)) {
+        self.each_piece(body, limits::EVENT_BYTES, false, |draft, piece, place| {
+            let arrival = draft.stamp();
+            match piece.value.and_then(|fields| draft.add_event(&fields, arrival, arrival)) {
+                Ok(()) => draft.receipt.accepted += 1,
+                Err(error) => {
+                    let reject = Reject { text: readable(&body[piece.range]), error, is_message: false };
+                    draft.reject(arrival.0 as u64, reject, place);
+                }
+            }
+        })
+    }
+
+    /// An array that is cut short becomes a reject, unless a broken piece already shows that.
+    pub(crate) fn each_piece<'b>(
+        &mut self,
+        body: &'b [u8],
+        max_bytes: usize,
+        is_message: bool,
+        mut take: impl FnMut(&mut Self, Piece<Fields<'b>>, Place),
+    ) -> Result<()> {
+        let one_line = memchr::memchr2(b'\n', b'\r', body.trim_ascii()).is_none();
+        let (mut index, mut is_broken) = (0, false);
+        for piece in Pieces::<Fields<'_>>::up_to(max_bytes, body, true) {
             if index == limits::REQUEST_EVENTS as u64 {
                 return Err(Error::TooLarge(format!("a request holds at most {index} events; send several")));
             }
-            let arrival = self.stamp();
-            if let Err(error) = piece.value.and_then(|fields| self.add_event(&fields, arrival, arrival)) {
-                let line = if one_line { piece.line + index } else { piece.line };
-                self.reject(arrival.0 as u64, Reject { text: readable(&body[piece.range]), error }, line, index);
-            }
+            let line = if one_line { piece.line + index } else { piece.line };
+            is_broken |= piece.value.is_err();
+            take(self, piece, Place { line, index });
+            index += 1;
         }
-        if self.receipt.rejected.is_empty() && is_cut_short(body.trim_ascii().first(), body.trim_ascii().last()) {
-            let (arrival, count) = (self.stamp(), self.receipt.accepted);
-            let line = if one_line { count } else { body.iter().filter(|byte| **byte == b'\n').count() as u64 } + 1;
-            self.reject(arrival.0 as u64, Reject { text: "[".into(), error: CUT_SHORT.into() }, line, count);
+        if !is_broken && is_cut_short(body.trim_ascii().first(), body.trim_ascii().last()) {
+            let line = if one_line { index } else { memchr::memchr_iter(b'\n', body).count() as u64 } + 1;
+            let (arrival, reject) = (self.stamp(), Reject { text: "[".into(), error: CUT_SHORT.into(), is_message });
+            self.reject(arrival.0 as u64, reject, Place { line, index });
         }
         Ok(())
     }
 
     /// Tries a kept reject again as `text`. It either goes, or keeps the text that was sent, which is the only copy.
     pub(crate) fn add_replay(&mut self, index: u64, id: u64, text: &str, kept: &Reject) {
-        let (length, accepted, count) = (self.events.len(), self.receipt.accepted, self.head.count);
+        let (accepted, count, place) = (self.receipt.accepted, self.head.count, Place { line: index + 1, index });
+        let (events, frames, unmapped) = (self.events.len(), self.frames.len(), self.head.unmapped.len());
         // An event with no `at` is dated when it first came, so that it keeps its place among the others.
-        let outcome = Pieces::<Fields<'_>>::new(text.as_bytes(), true).try_for_each(|piece| {
-            let arrival = self.stamp();
-            self.add_event(&piece.value?, arrival, Time(id as i64))
-        });
+        let outcome = match kept.is_message {
+            true => self.add_message_text(text, Time(id as i64), place),
+            false => Pieces::<Fields<'_>>::new(text.as_bytes(), true).try_for_each(|piece| {
+                let arrival = self.stamp();
+                self.add_event(&piece.value?, arrival, Time(id as i64)).map(|()| self.receipt.accepted += 1)
+            }),
+        };
+        self.head.is_replay = true;
         let error = match outcome {
             Ok(()) if self.receipt.accepted > accepted => return self.forget_reject(id),
             Ok(()) => "the text holds no event; to drop the reject, discard it".into(),
             Err(error) => error,
         };
-        self.events.truncate(length);
+        self.events.truncate(events);
+        self.frames.truncate(frames);
+        self.head.unmapped.truncate(unmapped);
+        self.receipt.unmapped.truncate(unmapped);
         (self.receipt.accepted, self.head.count) = (accepted, count);
         self.receipt.rejected.push(Rejection { line: index + 1, index, reject: id, error: error.clone() });
         // What is wrong with a correction is not what is wrong with the reject.
@@ -79,20 +117,28 @@ impl Draft<'_> {
         self.head.rejects.push((id, None));
     }
 
-    fn stamp(&mut self) -> Time {
+    pub(crate) fn stamp(&mut self) -> Time {
         self.head.last_arrival = self.clock.stamp();
         self.head.last_arrival
     }
 
-    fn add_event(&mut self, fields: &Fields<'_>, arrival: Time, undated_at: Time) -> std::result::Result<(), String> {
+    pub(crate) fn add_event(
+        &mut self,
+        fields: &Fields<'_>,
+        arrival: Time,
+        undated_at: Time,
+    ) -> std::result::Result<(), String> {
         let (activity, event) = self.parser.parse(fields, arrival, undated_at)?;
-        self.events = push_event(std::mem::take(&mut self.events), activity, &event);
-        self.receipt.accepted += 1;
-        self.head.count += 1;
+        self.push(activity, &event);
         Ok(())
     }
 
-    fn reject(&mut self, id: u64, reject: Reject, line: u64, index: u64) {
+    pub(crate) fn push(&mut self, activity: ActivityNo, event: &Event<'_>) {
+        self.events = push_event(std::mem::take(&mut self.events), activity, event);
+        self.head.count += 1;
+    }
+
+    pub(crate) fn reject(&mut self, id: u64, reject: Reject, Place { line, index }: Place) {
         self.receipt.rejected.push(Rejection { line, index, reject: id, error: reject.error.clone() });
         self.head.rejects.push((id, Some(reject)));
         self.head.count += 1;
@@ -100,7 +146,7 @@ impl Draft<'_> {
 }
 
 /// Text that loses no byte: those that are not UTF-8 become `\xNN`.
-fn readable(bytes: &[u8]) -> String {
+pub(crate) fn readable(bytes: &[u8]) -> String {
     bytes.utf8_chunks().fold(String::new(), |mut text, chunk| {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().escape_ascii().map(char::from));
@@ -112,12 +158,14 @@ impl Core {
     fn draft(&self, fill: &impl Fn(&mut Draft<'_>) -> Result<()>) -> Result<Submission> {
         let state = self.state();
         self.clock.advance();
-        let (head, receipt) = Default::default();
-        let mut draft = Draft { parser: &state.parser, clock: &self.clock, head, events: Vec::new(), receipt };
+        let (head, frames, events, receipt) = Default::default();
+        let mut draft = Draft { parser: &state.parser, clock: &self.clock, head, frames, events, receipt };
         fill(&mut draft)?;
+        draft.head.frame_bytes = draft.frames.len();
+        draft.receipt.rejected.sort_by_key(|rejection| rejection.index);
         Ok(Submission {
             definitions_version: state.progress.definitions_version,
-            entry: [encode(&draft.head), draft.events].concat(),
+            entry: [encode(&draft.head), draft.frames, draft.events].concat(),
             count: draft.head.count,
             receipt: draft.receipt,
             idempotency: None,
@@ -131,9 +179,19 @@ impl Engine {
     where
         B: AsRef<[u8]> + Send + Sync + 'static,
     {
+        self.take(body, |draft, body| draft.add_body(body), mode, idempotency_key).await
+    }
+
+    pub(crate) async fn take(
+        &self,
+        body: impl AsRef<[u8]> + Send + Sync + 'static,
+        add: fn(&mut Draft<'_>, &[u8]) -> Result<()>,
+        mode: Mode,
+        idempotency_key: Option<String>,
+    ) -> Result<Receipt> {
         let digest = |key| Idempotency { key, digest: xxhash_rust::xxh3::xxh3_128(body.as_ref()) };
         let (idempotency, small) = (idempotency_key.map(digest), body.as_ref().len() <= INLINE_BODY_BYTES);
-        self.submit(move |draft| draft.add_body(body.as_ref()), small, mode, idempotency).await
+        self.submit(move |draft| add(draft, body.as_ref()), small, mode, idempotency).await
     }
 
     /// `fill` runs again if a deployment comes between it and the journal.

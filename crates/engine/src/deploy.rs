@@ -10,6 +10,7 @@ use milepost_api::{Deploy, Deployed, File, FileError, Rollback, Versions};
 use milepost_model::definitions::{self, Definitions, Problem, StoredData};
 use milepost_model::json::EventParser;
 use milepost_model::names::same_name;
+use milepost_model::tracking::Rules;
 use milepost_store::{Changes, Shelf};
 use tokio::time::timeout;
 
@@ -24,7 +25,7 @@ const LISTED_ERRORS: usize = 100;
 /// The next definitions, and notes on what was left undone.
 type Proposal = (Definitions, Vec<String>);
 
-/// A part of a view that does not fit its activity.
+/// A part of a view or a profile that does not fit the rest.
 pub struct Misfit {
     /// As [`definitions::views::place`] names it.
     pub place: String,
@@ -53,6 +54,11 @@ fn broken(Misfit { place, error }: &Misfit) -> Error {
     Error::Invalid(format!("this cannot be deployed, because it would break {place}: {error}"))
 }
 
+fn misfits(definitions: &Definitions, check_views: &impl CheckViews) -> Vec<Misfit> {
+    let in_tracking = Rules::new(definitions).misfits.into_iter().map(|(place, error)| Misfit { place, error });
+    in_tracking.chain(check_views(definitions)).collect()
+}
+
 fn apply_files(files: &[File], next: &mut Definitions, stored: &[StoredData], check: &impl CheckViews) -> Result<()> {
     let (mut errors, mut places) = (Vec::new(), Vec::new());
     for file in files {
@@ -61,7 +67,7 @@ fn apply_files(files: &[File], next: &mut Definitions, stored: &[StoredData], ch
         places.extend(reading.places.into_iter().map(|(place, span)| (place, file, span)));
     }
     // A part that could not be read would only make others seem wrong.
-    let misfits = if errors.is_empty() { check(next) } else { Vec::new() };
+    let misfits = if errors.is_empty() { misfits(next, check) } else { Vec::new() };
     for misfit in misfits.iter().take(LISTED_ERRORS) {
         let mention = places.iter().rfind(|(place, ..)| same_name(place, &misfit.place));
         errors.extend(mention.map(|(_, file, span)| file_error(file, Problem::explained(span.clone(), &misfit.error))));
@@ -126,7 +132,7 @@ impl Engine {
         let origin = format!("rollback to version {}", request.version);
         let propose = move |current: &_, stored: &_| {
             let (next, notes) = definitions::roll_back(current, &earlier, stored);
-            check(&next).first().map_or(Ok((next, notes)), |misfit| Err(broken(misfit)))
+            misfits(&next, &check).first().map_or(Ok((next, notes)), |misfit| Err(broken(misfit)))
         };
         self.change_definitions(origin, request.dry_run, propose).await
     }

@@ -9,6 +9,7 @@ use milepost_model::correlation::Group;
 use milepost_model::definitions::{Activity, ActivityNo};
 use milepost_model::names::quote;
 use milepost_model::time::Time;
+use milepost_model::tracking;
 use milepost_store::{Changes, Index, Shelf};
 use serde::Deserialize;
 use serde_json::Value;
@@ -19,7 +20,10 @@ use crate::forget::Traces;
 use crate::numbers::{GROUPS_PER_SEGMENT, Term, activity_of, sorted_set};
 use crate::read::{Fetched, Reader, Story, time_given};
 use crate::records::{Reject, records_from};
+use crate::tracking::Owned;
 use crate::{Core, Engine, Error, Result, State};
+
+const LISTED_SHARED: usize = 100;
 
 impl Engine {
     /// No file in the data folder holds the instance when this returns, unless a query is still reading that file.
@@ -31,7 +35,9 @@ impl Engine {
             let (activity, erased) = core.take_out(&activity, &request)?;
             if !request.dry_run {
                 tracing::info!(events = erased.events, "erased an instance");
-                core.scrub(&mut archiver, activity).map_err(|error| {
+                let scrubbed =
+                    [tracking::ACTIVITY, activity].into_iter().try_for_each(|it| core.scrub(&mut archiver, it));
+                scrubbed.map_err(|error| {
                     Error::Unavailable(format!("it is erased, but files may hold it until upkeep succeeds: {error}"))
                 })?;
             }
@@ -46,7 +52,8 @@ impl Core {
         let at = time_given("at", at.as_deref())?;
         let _committing = self.committing.lock();
         let reader = self.reader()?;
-        let activity = reader.state.activity(activity)?;
+        let state = reader.state.clone();
+        let activity = state.activity(activity)?;
         let fetched = Fetched::by_ids(&reader, std::iter::once(&**id), true)?;
         let stories = fetched.open()?;
         let story = stories.need(activity, id, at)?;
@@ -67,18 +74,35 @@ impl Core {
         }
         let ids: Vec<&str> = story.runs().map(|(id, _)| id).collect();
         let (rejects, other_rejects) = rejects_of(&reader, activity, &story, &ids)?;
+        let Owned { alone, mut shared } = Owned::by(&reader, &story)?;
+        shared.truncate(LISTED_SHARED);
         let erased = Erased {
             ids: ids.iter().copied().map(String::from).collect(),
             events: story.instance.event_count,
             rejects: rejects.len() as u64,
             other_rejects,
+            service_instances: alone.len() as u64,
+            shared_service_instances: shared,
         };
         if *dry_run {
             return Ok((activity.no, erased));
         }
-        let arrivals = sorted_set(story.history().map(|event| event.arrival));
+        drop(reader);
+        // These go first. If the server is killed in between, the instance still leads to the rest.
+        let services = Fetched::by_ids(&self.reader()?, alone.iter().map(String::as_str), true)?;
+        let services = services.open()?;
+        self.remove(&Vec::from_iter(alone.iter().filter_map(|id| services.locate(tracking::ACTIVITY, id, None))), &[])?;
+        self.remove(&[story], &rejects).map(|()| (activity.no, erased))
+    }
+
+    /// The stories are of one activity. The caller holds `committing`.
+    fn remove(&self, stories: &[Story<'_>], rejects: &[u64]) -> Result<()> {
+        let Some(Story { activity, .. }) = stories.first() else { return Ok(()) };
+        let (reader, events) = (self.reader()?, || stories.iter().flat_map(Story::history));
+        let ids: Vec<&str> = stories.iter().flat_map(Story::runs).map(|(id, _)| id).collect();
+        let arrivals = sorted_set(events().map(|event| event.arrival));
         let (mut next, changes) =
-            Batch::new(self, &reader.state, &reader.stock, 0).erase(activity.no, &ids, &arrivals, &rejects)?;
+            Batch::new(self, &reader.state, &reader.stock, 0).erase(activity.no, &ids, &arrivals, rejects)?;
         // Groups that were merged into this one have left rows behind too, and the index still names them.
         let holders = reader.stock.store.look_up(Index::Ids, &sorted_set(ids.iter().map(|id| Term::Id.of(id))))?;
         let numbers =
@@ -88,8 +112,8 @@ impl Core {
             .extend(numbers.map(|number| number / GROUPS_PER_SEGMENT * GROUPS_PER_SEGMENT));
         self.commit(next, changes)?;
         let mut traces = Traces::default();
-        traces.add(&Group { events: story.history().cloned().collect(), spans: Vec::new() }, activity);
-        self.forget(traces).map(|()| (activity.no, erased))
+        traces.add(&Group { events: events().cloned().collect(), spans: Vec::new() }, activity);
+        self.forget(traces)
     }
 
     /// Rewrites the files that may hold instances that were erased from the activity.
@@ -103,6 +127,7 @@ impl Core {
             self.tend_until_done(archiver, segment, self.clock.tick(), &mut Maintained::default())?;
             self.tend_segment(segment, true)?;
         }
+        self.tend_bodies(archiver, self.clock.tick())?;
         self.compact()?;
         let _committing = self.committing.lock();
         let mut next = State::clone(&self.state());
@@ -130,13 +155,14 @@ fn rejects_of(reader: &Reader<'_>, activity: &Activity, story: &Story<'_>, ids: 
     let fetched = Fetched::by_ids(reader, ids.iter().copied(), false)?;
     let (stories, mut own, mut others) = (fetched.open()?, Vec::new(), 0);
     for reject in records_from(&*reader.stock.store, Shelf::Rejects, 0) {
-        let (number, Reject { text, .. }) = reject?;
-        let id = field_of(&text, "id").filter(|id| is_key(id));
+        let (number, Reject { text, is_message, .. }) = reject?;
+        let id = field_of(&text, if is_message { "instance" } else { "id" }).filter(|id| is_key(id));
         // A reject's number is the time of its arrival, which dates an event that has no time.
         let at = || field_of(&text, "at").and_then(|at| Time::parse(&at, Some(&TimeZone::UTC)).ok());
         let joined = id.as_ref().and_then(|id| stories.locate(activity.no, id, at().or(Some(Time(number as i64)))));
         if joined.is_some_and(|joined| joined.identity() == story.identity())
-            && field_of(&text, "activity").is_some_and(|name| activity.label.answers_to(&name))
+            && field_of(&text, "activity")
+                .map_or(is_message && activity.is_tracking(), |name| activity.label.answers_to(&name))
         {
             own.push(number);
         } else if id.is_some() || text.split('"').any(is_key) {

@@ -47,7 +47,8 @@ pub(crate) enum Appended {
 struct Remembered {
     digest: u128,
     position: u64,
-    receipt: Receipt,
+    /// As JSON.
+    receipt: String,
 }
 
 impl Intake {
@@ -96,7 +97,8 @@ impl Core {
             load = Load { events: load.events + count, bytes: load.bytes + entry.len() as u64 };
             write.entries.push(JournalEntry { position, bytes: entry });
             if let Some(Idempotency { key, digest }) = idempotency {
-                in_this_write.insert(key, encode(&Remembered { digest, position, receipt: receipt.clone() }));
+                let receipt = serde_json::to_string(&receipt).map_err(Error::internal)?;
+                in_this_write.insert(key, encode(&Remembered { digest, position, receipt }));
             }
             answers.push(Ok(Appended::At { position, receipt }));
         }
@@ -120,5 +122,8 @@ fn answer_again(remembered: &[u8], digest: u128) -> Result<Appended> {
             "this Idempotency-Key was used for other events; use a new key for new events".into(),
         ));
     }
-    Ok(Appended::At { position: earlier.position, receipt: earlier.receipt })
+    Ok(Appended::At {
+        position: earlier.position,
+        receipt: serde_json::from_str(&earlier.receipt).map_err(Error::internal)?,
+    })
 }

@@ -6,6 +6,7 @@
 
 mod accept;
 mod archive;
+mod bodies;
 mod clock;
 mod close;
 mod deploy;
@@ -17,6 +18,7 @@ mod forget;
 mod intake;
 mod notes;
 mod numbers;
+mod parallel;
 mod read;
 mod records;
 mod recover;
@@ -29,6 +31,7 @@ mod state;
 mod status;
 mod stock;
 mod throughput;
+mod tracking;
 mod upkeep;
 mod wire;
 mod workers;
@@ -54,6 +57,7 @@ use crate::intake::Intake;
 pub use crate::read::{Candidate, Search, page_size, time_given};
 pub use crate::shelves::Secret;
 pub use crate::state::State;
+pub use crate::tracking::{Offer, Refusal};
 use crate::workers::Workers;
 
 /// Sizes that trade memory against work. The defaults suit a server; tests shrink them.

@@ -33,6 +33,12 @@ pub(crate) enum Term {
     Key = 2,
     /// An ID named in `related`. It leads to the terms of the IDs that named it.
     Related = 3,
+    /// A message that was put out. It leads to the terms of the service instances that did so.
+    Output = 4,
+    /// A message or service instance that a reference names. It leads to the terms of the IDs that named it.
+    Flow = 5,
+    /// The text of a reject that a profile made. It leads to the reject's number.
+    Unmapped = 6,
 }
 
 impl Term {
@@ -51,7 +57,9 @@ pub(crate) fn terms(group: &Group<'_>) -> Vec<u64> {
 pub(crate) fn mentions(event: &Event<'_>, activity: &Activity) -> impl Iterator<Item = (u64, u64)> {
     let keys = event.key_values(activity).map(|(_, value)| Term::Key.of(&value));
     let related = event.related.iter().map(|relation| Term::Related.of(&relation.id));
-    keys.chain(related).map(|term| (term, Term::Id.of(&event.id)))
+    let output = activity.is_tracking().then(|| event.output()).flatten().map(|message| Term::Output.of(message));
+    let flows = event.flow_references().map(|to| Term::Flow.of(&to.value));
+    keys.chain(related).chain(output).chain(flows).map(|term| (term, Term::Id.of(&event.id)))
 }
 
 pub(crate) fn sorted_set<T: Ord>(members: impl IntoIterator<Item = T>) -> Vec<T> {

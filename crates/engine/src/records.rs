@@ -1,7 +1,7 @@
 //! The bytes in the journal and the store.
 //!
-//! Everything is postcard, which writes fields in order and without names; definitions and the requests of
-//! saved searches are JSON. A change to a type that is encoded here is therefore a change of
+//! Everything is postcard, which writes fields in order and without names; definitions, receipts and the requests
+//! of saved searches are JSON. A change to a type that is encoded here is therefore a change of
 //! `milepost_store::FORMAT_VERSION`.
 
 use std::ops::AddAssign;
@@ -16,6 +16,7 @@ use milepost_store::{Sealed, SealedRange, Shelf, Snapshot};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::bodies::{Arrivals, Sha256};
 use crate::{Error, Result};
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -53,7 +54,8 @@ fn damaged<T>(error: postcard::Error) -> Error {
     Error::Unavailable(format!("a stored {} is damaged: {error}", std::any::type_name::<T>()))
 }
 
-/// One request in the journal. Its events follow it, each as [`push_event`] writes it.
+/// One request in the journal. Its bodies follow it, each as [`push_frame`] writes it, and then its events, each as
+/// [`push_event`] does.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct EntryHead {
     /// Events and rejects.
@@ -61,19 +63,43 @@ pub(crate) struct EntryHead {
     pub(crate) last_arrival: Time,
     /// `None` deletes the reject.
     pub(crate) rejects: Vec<(u64, Option<Reject>)>,
+    /// Rejects that profiles made. A resend or a backfill makes them again, so each is kept only once.
+    pub(crate) unmapped: Vec<(u64, Reject)>,
+    /// Someone asked for these events, so they say nothing about whether their sources are alive.
+    pub(crate) is_replay: bool,
+    pub(crate) frame_bytes: usize,
 }
 
 impl EntryHead {
-    pub(crate) fn split(entry: &[u8]) -> Result<(Self, &[u8])> {
-        postcard::take_from_bytes(entry).map_err(damaged::<Self>)
+    /// With the entry's bodies, and its events.
+    pub(crate) fn split(entry: &[u8]) -> Result<(Self, &[u8], &[u8])> {
+        let (head, rest) = postcard::take_from_bytes::<Self>(entry).map_err(damaged::<Self>)?;
+        let parts = rest.split_at_checked(head.frame_bytes).ok_or(postcard::Error::DeserializeUnexpectedEnd);
+        parts.map(|(frames, events)| (head, frames, events)).map_err(damaged::<Self>)
     }
 }
 
+/// Its hash, its length and then the compressed body.
+pub(crate) fn push_frame(bytes: &mut Vec<u8>, sha256: &Sha256, frame: &[u8]) {
+    *bytes = encode_onto(std::mem::take(bytes), &(sha256, frame.len()));
+    bytes.extend_from_slice(frame);
+}
+
+pub(crate) fn take_frames<'a>(mut bytes: &'a [u8], arrivals: &mut Arrivals<'a>) -> Result<()> {
+    while !bytes.is_empty() {
+        let (sha256, frame);
+        ((sha256, frame), bytes) = postcard::take_from_bytes(bytes).map_err(damaged::<Arrivals<'_>>)?;
+        arrivals.insert(sha256, frame);
+    }
+    Ok(())
+}
+
 /// Kept under its arrival time.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Reject {
     pub(crate) text: String,
     pub(crate) error: String,
+    pub(crate) is_message: bool,
 }
 
 pub(crate) fn push_event(bytes: Vec<u8>, activity: ActivityNo, event: &Event<'_>) -> Vec<u8> {
@@ -168,7 +194,8 @@ pub(crate) fn sealed_range(activity: &Activity, id: &str, from: Time, to: Time) 
 }
 
 pub(crate) fn seal_event(event: &Event<'_>, activity: &Activity) -> Sealed {
-    let keys: Vec<_> = event.key_values(activity).map(|(_, value)| fold_case(&value).into_owned()).collect();
+    let keys = event.key_values(activity).map(|it| it.1).chain(event.property_texts(activity).map(|it| it.1));
+    let keys: Vec<_> = keys.map(|value| fold_case(&value).into_owned()).collect();
     Sealed {
         activity: activity.no.0,
         id: activity.id_key(&event.id).into(),

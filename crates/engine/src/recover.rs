@@ -16,9 +16,9 @@ use crate::files::{self, StoredFile};
 use crate::intake::Intake;
 use crate::records::{EntryHead, Version, decode};
 use crate::rows::{self, Page, Rows};
-use crate::state::{Load, Progress, State};
+use crate::state::{BODIES_KEY, Load, Progress, State};
 use crate::stock::Stock;
-use crate::{Core, Folders, Result, Settings};
+use crate::{Core, Error, Folders, Result, Settings};
 
 pub(crate) fn recover(
     store: Box<dyn Store>,
@@ -65,10 +65,17 @@ fn stored_state(store: &dyn Snapshot) -> Result<State> {
         all(Shelf::Progress)?.first().map(|(_, bytes)| decode(bytes)).transpose()?.unwrap_or_default();
     let version = store.get(Shelf::Definitions, &[progress.definitions_version])?.remove(0);
     let version = version.map(|bytes| Version::decode(&bytes)).transpose()?.unwrap_or_default();
+    let mut activities = vec![Arc::default(); version.definitions.activities.len()];
+    for (number, bytes) in all(Shelf::Activities)? {
+        *activities.get_mut(number as usize).ok_or_else(|| Error::internal("an activity has no definition"))? =
+            decode(&bytes)?;
+    }
+    let bodies = store.get(Shelf::Progress, &[BODIES_KEY])?.remove(0);
     Ok(State {
         parser: Arc::new(EventParser::new(version.definitions)),
         progress,
-        activities: all(Shelf::Activities)?.iter().map(|(_, bytes)| decode(bytes)).collect::<Result<_>>()?,
+        activities,
+        bodies: bodies.map(|bytes| decode(&bytes)).transpose()?.unwrap_or_default(),
         sources: all(Shelf::Sources)?.iter().map(|(_, bytes)| decode(bytes)).collect::<Result<_>>()?,
         rows: Rows::default(),
         archive: Arc::default(),
@@ -107,7 +114,7 @@ fn survey_journal(journal: &dyn Journal, progress: Progress) -> anyhow::Result<(
                  restore both from the same backup",
                 entry.position
             );
-            let (head, _) = EntryHead::split(&entry.bytes)?;
+            let (head, ..) = EntryHead::split(&entry.bytes)?;
             unfolded = Load { events: unfolded.events + head.count, bytes: unfolded.bytes + entry.bytes.len() as u64 };
             (position, last_arrival) = (entry.position, last_arrival.max(head.last_arrival));
         }

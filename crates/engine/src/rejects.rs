@@ -26,7 +26,7 @@ impl Engine {
             let mut page = Rejects { rejects: Vec::new(), total: core.state().progress.rejected, next: None };
             let mut bytes = 0;
             for kept in records_from(&*store, Shelf::Rejects, query.after.map_or(0, |after| after.saturating_add(1))) {
-                let (id, Reject { text, error }) = kept?;
+                let (id, Reject { text, error, is_message }) = kept?;
                 let mentions = |text: &str| fold_case(text).contains(&*wanted);
                 if !(mentions(&text) || mentions(&error) || unescaped(&text).is_some_and(|text| mentions(&text))) {
                     continue;
@@ -36,7 +36,13 @@ impl Engine {
                     break;
                 }
                 bytes += text.len() + error.len();
-                page.rejects.push(milepost_api::Reject { id, received_at: Time(id as i64).to_string(), error, text });
+                page.rejects.push(milepost_api::Reject {
+                    id,
+                    received_at: Time(id as i64).to_string(),
+                    is_message,
+                    error,
+                    text,
+                });
             }
             Ok(page)
         })

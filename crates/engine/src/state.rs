@@ -11,11 +11,15 @@ use milepost_store::{Changes, Shelf};
 use serde::{Deserialize, Serialize};
 
 use crate::archive::Archive;
+use crate::bodies::Bodies;
 use crate::clock::Clock;
 use crate::records::{Tally, encode};
 use crate::rows::{Rows, Table};
 use crate::source::Source;
 use crate::{Core, Error, Result};
+
+/// Where [`Bodies`] is kept on [`Shelf::Progress`].
+pub(crate) const BODIES_KEY: u64 = 2;
 
 /// Never changes once published. A clone shares everything large.
 #[derive(Clone)]
@@ -27,6 +31,7 @@ pub struct State {
     pub(crate) sources: BTreeMap<Arc<str>, Source>,
     pub(crate) rows: Rows,
     pub(crate) archive: Arc<Archive>,
+    pub(crate) bodies: Arc<Bodies>,
     /// What has left the journal since the engine started.
     pub(crate) folded: Load,
 }
@@ -94,6 +99,12 @@ impl State {
         name.map_or_else(|| Ok(self.definitions().in_use().collect()), |name| Ok(vec![self.activity(name)?]))
     }
 
+    /// Those that users defined, and message tracking's once it has data.
+    pub fn listed_activities(&self) -> impl Iterator<Item = &Activity> {
+        let tracking = self.definitions().in_use().filter(|it| it.is_tracking() && self.of(it.no).stored.any);
+        self.definitions().in_business().chain(tracking)
+    }
+
     pub fn table(&self, activity: ActivityNo) -> Table {
         Table::new(self.definitions().activity(activity), &self.of(activity).stored, &self.rows)
     }
@@ -122,6 +133,9 @@ impl Core {
     pub(crate) fn commit(&self, next: State, mut changes: Changes) -> Result<()> {
         let current = self.state();
         changes.records.push((Shelf::Progress, 0, Some(encode(&next.progress))));
+        if !Arc::ptr_eq(&current.bodies, &next.bodies) {
+            changes.records.push((Shelf::Progress, BODIES_KEY, Some(encode(&next.bodies))));
+        }
         for (index, activity) in next.activities.iter().enumerate() {
             if current.activities.get(index).is_none_or(|old| !Arc::ptr_eq(old, activity)) {
                 changes.records.push((Shelf::Activities, index as u64, Some(encode(activity))));

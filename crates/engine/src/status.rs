@@ -3,7 +3,7 @@
 use milepost_api::{ActivityStatus, Counts, Status, Storage};
 
 use crate::records::Tally;
-use crate::{Engine, archive};
+use crate::{Engine, archive, bodies};
 
 fn counts(tally: Tally) -> Counts {
     let [events, active, completed, orphans, conflicts, archived] =
@@ -25,16 +25,19 @@ impl Engine {
     pub fn status(&self) -> Status {
         let state = self.state();
         let (mut total, mut activities) = (Tally::default(), Vec::new());
-        for activity in state.definitions().in_use() {
+        for activity in state.listed_activities() {
             let own = state.of(activity.no);
-            total += own.tally;
+            if !activity.is_tracking() {
+                total += own.tally;
+            }
+            let bodies = state.archive.of(bodies::NUMBERING).filter(|_| activity.is_tracking());
             let reworking = !own.rework.is_done();
             activities.push(ActivityStatus {
                 name: activity.name().into(),
                 counts: counts(own.tally),
                 reworking,
                 archive_folder: archive::folder_of(&self.core.folders.archive, activity.no).display().to_string(),
-                archive_bytes: state.archive.of(activity.no).map(|(_, bundle)| bundle.file.bytes()).sum(),
+                archive_bytes: state.archive.of(activity.no).chain(bodies).map(|(_, bundle)| bundle.file.bytes()).sum(),
             });
         }
         let now = self.now();

@@ -15,7 +15,7 @@ const GROUPS_PER_READ: usize = 32;
 
 pub(crate) struct Stock<'a> {
     pub(crate) store: Box<dyn Snapshot + 'a>,
-    archive: Arc<Archive>,
+    pub(crate) archive: Arc<Archive>,
 }
 
 impl Core {

@@ -8,7 +8,7 @@ use milepost_model::time::Time;
 
 use crate::archive::Archiver;
 use crate::clock::Clock;
-use crate::{Core, Engine, Error, Result, State};
+use crate::{Core, Engine, Error, Result, State, bodies};
 
 pub(crate) const JOB: &str = "archiving and purging";
 
@@ -95,8 +95,10 @@ impl Core {
             outcomes.push(archive.of(activity).try_for_each(|(_, bundle)| bundle.check()));
             outcomes.push(self.scrub(&mut self.archiving.lock(), activity));
         }
-        outcomes.push(self.drop_stray_notes());
-        if done != Maintained::default() {
+        let moved_bodies = self.tend_bodies(&mut self.archiving.lock(), now);
+        outcomes.push(self.state().archive.clone().of(bodies::NUMBERING).try_for_each(|(_, bundle)| bundle.check()));
+        outcomes.extend([self.drop_stray_notes(), moved_bodies.clone().map(drop)]);
+        if done != Maintained::default() || moved_bodies.is_ok_and(|moved| moved > 0) {
             // Compacting waits for readers, and an erasure commits while it reads.
             let _archiving = self.archiving.lock();
             outcomes.push(self.compact());
@@ -122,7 +124,8 @@ impl Core {
         now: Time,
         done: &mut Maintained,
     ) -> Result<()> {
-        while !self.stopping.load(Ordering::SeqCst) {
+        loop {
+            self.check_running()?;
             if self.tend_archive(archiver, segment, now, done)? {
                 return Ok(());
             }
@@ -132,6 +135,13 @@ impl Core {
             }
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        Err(Error::Unavailable("the server is stopping".into()))
+    }
+
+    pub(crate) fn check_running(&self) -> Result<()> {
+        if self.stopping.load(Ordering::SeqCst) {
+            Err(Error::Unavailable("the server is stopping".into()))
+        } else {
+            Ok(())
+        }
     }
 }

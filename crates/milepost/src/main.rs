@@ -14,10 +14,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
 use crate::commands::{
-    attention, close, definitions, deploy, erase, find, import, maintain, map, notes, pivot, portal, rejects, saved,
-    search, send, serve, show, sql, status, views,
+    attention, close, definitions, deploy, erase, find, import, maintain, map, messages, notes, pivot, portal,
+    profiles, rejects, saved, search, send, serve, show, sql, status, views,
 };
 use crate::output::{Format, Output};
+use crate::sender::Stream;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -47,7 +48,7 @@ enum Command {
     Serve(serve::Args),
     /// Print a link that opens the portal signed in
     Portal,
-    /// Apply TOML files that define activities, views and calendars
+    /// Apply TOML files that define activities, views, profiles and more
     Deploy(deploy::Args),
     /// List, export or roll back versions of the definitions
     #[command(subcommand)]
@@ -60,6 +61,12 @@ enum Command {
     Find(find::Args),
     /// Tell one instance's story
     Show(show::Args),
+    /// Track messages, search them, and follow their flow
+    #[command(subcommand)]
+    Messages(messages::Command),
+    /// Try profiles on a sample, or run one over the stored messages
+    #[command(subcommand)]
+    Profiles(profiles::Command),
     /// List the views, with their columns, dimensions and measures
     Views,
     /// List the instances that match a filter, or that make up a pivot's cell
@@ -86,7 +93,7 @@ enum Command {
     Maintain,
     /// Remove one instance for good, from the archive too
     Erase(erase::Args),
-    /// Measure a server of its own under the order workload
+    /// Measure a server of its own under the order workload, or the message workloads
     Bench(bench::Args),
     /// Print a script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
@@ -107,7 +114,9 @@ fn run(cli: Cli) -> Result<()> {
         Command::Serve(args) => serve::run(args, output),
         Command::Deploy(args) => deploy::run(&args, client, output),
         Command::Definitions(command) => definitions::run(&command, client, output),
-        Command::Send(args) => send::run(&args, client, output),
+        Command::Send(args) => send::run(&args, Stream::Events, client, output),
+        Command::Messages(command) => messages::run(command, client, output),
+        Command::Profiles(command) => profiles::run(command, client, output),
         Command::Import(args) => import::run(*args, client, output),
         Command::Find(args) => find::run(args, client, output),
         Command::Show(args) => show::run(args, client, output),

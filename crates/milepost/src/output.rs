@@ -68,6 +68,14 @@ impl Page {
         }
     }
 
+    /// A paragraph of those that there are.
+    pub(crate) fn remarks<const N: usize>(&mut self, remarks: [Option<String>; N]) {
+        if remarks.iter().any(Option::is_some) {
+            self.gap();
+        }
+        remarks.into_iter().flatten().for_each(|remark| self.line(remark));
+    }
+
     /// A paragraph of its own, left out if there are no rows. `header` marks right-aligned columns with `>`.
     pub(crate) fn table<const N: usize>(&mut self, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
         let header = header.map(|name| name.strip_prefix('>').map_or((name, false), |name| (name, true)));
@@ -188,5 +196,8 @@ pub(crate) fn since(time: &str) -> String {
 }
 
 pub(crate) fn status_of(standing: &Standing) -> String {
+    if standing.error.is_some() {
+        return "failed".into();
+    }
     format!("{}{}", standing.status, if standing.conflicts.is_empty() { "" } else { ", in conflict" })
 }

@@ -1,4 +1,4 @@
-//! Sends a stream of events in order, one request travelling while the next is filled.
+//! Sends a stream of events or records in order, one request travelling while the next is filled.
 
 use std::sync::mpsc::{SyncSender, sync_channel};
 
@@ -11,6 +11,12 @@ use crate::output::{counted, printable};
 const BATCH_EVENTS: usize = 10_000;
 const BATCH_BYTES: usize = 8 << 20;
 const LISTED_REJECTIONS: usize = 10;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Events,
+    Messages,
+}
 
 #[derive(Default)]
 struct Batch {
@@ -26,6 +32,10 @@ pub(crate) struct Sender {
 
 impl Sender {
     pub(crate) fn push(&mut self, line: u64, event: &[u8]) -> Result<()> {
+        // A large one goes alone, so that the request stays within the limit.
+        if event.len() >= BATCH_BYTES {
+            self.flush()?;
+        }
         self.batch.body.extend(event);
         self.batch.body.push(b'\n');
         self.batch.lines.push(line);
@@ -47,13 +57,15 @@ impl Sender {
 /// Sends whatever `produce` pushes. The receipt's lines and indexes are those of the whole stream.
 pub(crate) fn send_all(
     client: &Client,
+    stream: Stream,
     mode: Mode,
     produce: impl FnOnce(&mut Sender) -> Result<()>,
 ) -> Result<Receipt> {
     let (batches, queue) = sync_channel::<Batch>(1);
     let mut total = Receipt::default();
     let outcome = std::thread::scope(|scope| {
-        let sending = scope.spawn(|| queue.into_iter().try_for_each(|batch| send_batch(client, &batch, &mut total)));
+        let sending =
+            scope.spawn(|| queue.into_iter().try_for_each(|batch| send_batch(client, stream, &batch, &mut total)));
         let mut sender = Sender { batch: Batch::default(), batches };
         let produced = produce(&mut sender).and(sender.flush());
         drop(sender);
@@ -74,26 +86,34 @@ pub(crate) fn send_all(
     }
 }
 
-fn send_batch(client: &Client, batch: &Batch, total: &mut Receipt) -> Result<()> {
-    let (receipt, sent_before) =
-        (client.send_json(&batch.body, Mode::Buffered)?, total.accepted + total.rejected.len() as u64);
+fn send_batch(client: &Client, stream: Stream, batch: &Batch, total: &mut Receipt) -> Result<()> {
+    let receipt = match stream {
+        Stream::Events => client.send_json(&batch.body, Mode::Buffered)?,
+        Stream::Messages => client.track_json(&batch.body, Mode::Buffered)?,
+    };
+    let sent_before = total.accepted + total.rejected.len() as u64;
+    let place = |index: u64| (batch.lines[(index as usize).min(batch.lines.len() - 1)], index + sent_before);
     total.accepted += receipt.accepted;
     for mut rejection in receipt.rejected {
-        rejection.line = batch.lines[(rejection.index as usize).min(batch.lines.len() - 1)];
-        rejection.index += sent_before;
+        (rejection.line, rejection.index) = place(rejection.index);
         total.rejected.push(rejection);
+    }
+    for mut unmapped in receipt.unmapped {
+        (unmapped.line, unmapped.index) = place(unmapped.index);
+        total.unmapped.push(unmapped);
     }
     Ok(())
 }
 
 /// Lists the first rejections on standard error, and fails if there are any.
 pub(crate) fn fail_on_rejections(receipt: &Receipt) -> Result<()> {
-    for rejection in receipt.rejected.iter().take(LISTED_REJECTIONS) {
-        let shares_line = rejection.index >= rejection.line;
-        let place = if shares_line { format!(", event {}", rejection.index + 1) } else { String::new() };
-        eprintln!("line {}{place}: {}", rejection.line, printable(&rejection.error));
+    let unmapped = receipt.unmapped.iter().map(|it| (it.line, it.index, &it.error));
+    let all = receipt.rejected.iter().map(|it| (it.line, it.index, &it.error)).chain(unmapped);
+    for (line, index, error) in all.take(LISTED_REJECTIONS) {
+        let place = if index >= line { format!(", event {}", index + 1) } else { String::new() };
+        eprintln!("line {line}{place}: {}", printable(error));
     }
-    match receipt.rejected.len() as u64 {
+    match (receipt.rejected.len() + receipt.unmapped.len()) as u64 {
         0 => Ok(()),
         count => {
             bail!("{} rejected and kept; `milepost rejects` lists, corrects and replays them", counted(count, "event"))

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::definitions::{Activity, ActivityNo, ItemNo};
 use crate::time::Time;
+use crate::tracking;
 use crate::value::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,6 +86,16 @@ impl<'a> Event<'a> {
 
     pub fn key_values(&self, activity: &Activity) -> impl Iterator<Item = (ItemNo, Cow<'_, str>)> {
         activity.keys.iter().filter_map(|item| Some((*item, self.value(*item)?.text())))
+    }
+
+    /// The names and values of its properties, if it is a service instance's. `find` matches them without an index.
+    pub fn property_texts(&self, activity: &Activity) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
+        activity.is_tracking().then(|| self.properties().into_texts()).into_iter().flatten()
+    }
+
+    /// What it points to in a flow: IDs of messages and of service instances.
+    pub fn flow_references(&self) -> impl Iterator<Item = &Reference<'a>> {
+        self.references.iter().filter(|to| tracking::is_flow_reference(&to.kind))
     }
 
     /// Among events of one ID and time, those that may be one event share this number. It is stored, so it

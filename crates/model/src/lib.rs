@@ -9,5 +9,6 @@ pub mod limits;
 pub mod names;
 pub mod time;
 pub mod time_level;
+pub mod tracking;
 pub mod union_find;
 pub mod value;

@@ -3,6 +3,11 @@
 pub const REQUEST_BYTES: usize = 64 << 20;
 pub const REQUEST_EVENTS: usize = 250_000;
 pub const EVENT_BYTES: usize = 4 << 20;
+pub const BODY_BYTES: usize = 32 << 20;
+/// Applies to one record's properties together, and to its error.
+pub const PROPERTIES_BYTES: usize = 1 << 20;
+/// The nodes that a profile's `each` takes from one document.
+pub const REPEATS: usize = 100_000;
 pub const ID_BYTES: usize = 1024;
 pub const TEXT_BYTES: usize = 64 << 10;
 pub const NAME_CHARS: usize = 128;

@@ -31,6 +31,7 @@ impl Queries {
         let activities = state.activities(query.activity.as_deref())?;
         let scans = activities
             .iter()
+            .filter(|activity| query.activity.is_some() || !activity.is_tracking())
             .map(|activity| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
             .collect();
         let found = self.candidates(scans, offset + limit + 1).await?;
@@ -42,6 +43,9 @@ impl Queries {
     pub async fn close(&self, activity: &str, request: Close) -> Result<Closed> {
         let (state, idle_since) = (self.engine.sound_state().await?, self.idle_since(request.idle_for.as_deref())?);
         let activity = state.activity(activity)?;
+        if activity.is_tracking() {
+            return Err(Error::Invalid("service instances are not closed; `keep` purges unfinished ones too".into()));
+        }
         let candidates = if !request.ids.is_empty() {
             request.ids.iter().map(|id| Candidate { activity: activity.no, id: id.clone(), run_at: None }).collect()
         } else if idle_since.is_some() {

@@ -1,4 +1,6 @@
-//! The tables of users' SQL: each activity, and a schema for each view. Names here are folded, as the statement's are.
+//! The tables of users' SQL: each activity, a schema for each view, and message tracking's.
+//!
+//! Names here are folded, as the statement's are.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,14 +11,16 @@ use datafusion::catalog::{
 };
 use datafusion::datasource::ViewTable;
 use datafusion::error::Result;
-use datafusion::logical_expr::lit;
+use datafusion::logical_expr::{Expr, lit};
 use milepost_engine::Error;
+use milepost_engine::rows::Part;
 use milepost_model::definitions::Activity;
-use milepost_model::names::fold_case;
+use milepost_model::names::{fold_case, quote, suggest};
 
 use crate::Subject;
 use crate::table::external;
-use crate::view::Context;
+use crate::tracking::{self, RecordsTable};
+use crate::view::{Context, Lens, stored};
 
 pub(crate) const CATALOG: &str = "milepost";
 const ACTIVITIES: &str = "public";
@@ -36,11 +40,14 @@ struct Tables {
 impl CatalogProvider for Tables {
     fn schema_names(&self) -> Vec<String> {
         let views = self.context.state.definitions().views.iter().map(|(name, _)| fold_case(name).into());
-        [ACTIVITIES.into()].into_iter().chain(views).collect()
+        [ACTIVITIES.into(), tracking::SCHEMA.into()].into_iter().chain(views).collect()
     }
 
     /// An unknown name gives a schema too, so that asking it for a table can say which views there are.
     fn schema(&self, name: &str) -> Option<Arc<dyn SchemaProvider>> {
+        if name == tracking::SCHEMA {
+            return Some(Arc::new(TrackingTables(self.context.clone())));
+        }
         Some(Arc::new(Self { context: self.context.clone(), view: (name != ACTIVITIES).then(|| name.into()) }))
     }
 }
@@ -49,7 +56,7 @@ impl Tables {
     fn activities(&self) -> Vec<&Activity> {
         let definitions = self.context.state.definitions();
         match self.view.as_ref().map(|view| definitions.views.get(view)) {
-            None => definitions.in_use().collect(),
+            None => self.context.state.listed_activities().collect(),
             Some(view) => view.into_iter().flat_map(|view| definitions.facets(view)).map(|(it, _)| it).collect(),
         }
     }
@@ -72,9 +79,49 @@ impl SchemaProvider for Tables {
             Err(Error::NotFound(cause)) => return Err(external(Error::Invalid(cause))),
             lens => lens.map_err(external)?,
         };
-        let columns = lens.columns().iter().map(|field| field.expr.clone().alias(fold_case(&field.name)));
-        Ok(Some(Arc::new(ViewTable::new(lens.scan(lit(true))?.project(columns)?.build()?, None))))
+        table_of(&lens, None).map(Some)
     }
+}
+
+struct TrackingTables(Arc<Context>);
+
+impl fmt::Debug for TrackingTables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(tracking::SCHEMA)
+    }
+}
+
+#[async_trait]
+impl SchemaProvider for TrackingTables {
+    fn table_names(&self) -> Vec<String> {
+        tracking::TABLES.map(String::from).into()
+    }
+
+    fn table_exist(&self, name: &str) -> bool {
+        tracking::TABLES.contains(&name)
+    }
+
+    async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        let [services, events, records] = tracking::TABLES;
+        let context = &self.0;
+        Ok(Some(match name {
+            _ if name == services => {
+                let subject = Subject { view: None, activity: Some(milepost_api::SERVICE_INSTANCES.into()) };
+                table_of(&context.lens(&subject).map_err(external)?, Some(stored(Part::Id).alias("instance")))?
+            }
+            _ if name == events => Arc::new(RecordsTable::new(context, |record| record.direction.is_some())),
+            _ if name == records => Arc::new(RecordsTable::new(context, |record| record.is_track_record())),
+            _ => {
+                let unknown = format!("tracking has no table {}; {}", quote(name), suggest(name, tracking::TABLES));
+                return Err(external(Error::Invalid(unknown)));
+            }
+        }))
+    }
+}
+
+fn table_of(lens: &Lens<'_>, first: Option<Expr>) -> Result<Arc<dyn TableProvider>> {
+    let columns = lens.columns().iter().map(|field| field.expr.clone().alias(fold_case(&field.name)));
+    Ok(Arc::new(ViewTable::new(lens.scan(lit(true))?.project(first.into_iter().chain(columns))?.build()?, None)))
 }
 
 impl fmt::Debug for Tables {

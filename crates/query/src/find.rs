@@ -8,7 +8,7 @@ use arrow::compute::kernels::cmp::eq;
 use arrow::datatypes::DataType;
 use datafusion::error::Result as ScanResult;
 use milepost_api::{Depth, FindQuery, Found};
-use milepost_engine::rows::{Column, Part};
+use milepost_engine::rows::{Column, Part, SEPARATOR};
 use milepost_engine::{Error, Result, Search, page_size};
 use milepost_model::definitions::Activity;
 use milepost_model::limits;
@@ -86,7 +86,7 @@ impl Needle {
         rows.filter(|row| texts.is_valid(*row) && self.pattern.is_match(texts.value(*row).as_bytes())).filter_map(
             |row| {
                 let value = fold_case(texts.value(row));
-                value.contains(&self.folded).then(|| (row, value.len() == self.folded.len()))
+                value.contains(&self.folded).then(|| (row, value.split(SEPARATOR).any(|one| one == self.folded)))
             },
         )
     }
@@ -147,12 +147,12 @@ impl Picker for Matches {
                 }
             }
         }
-        let last_at = rows.times(Part::LastAt);
+        let (last_at, behind) = (rows.times(Part::LastAt), if self.activity.is_tracking() { NO_MATCH } else { 0 });
         ranks
             .into_iter()
             .enumerate()
             .filter(|(_, rank)| *rank != NO_MATCH)
-            .for_each(|(row, rank)| take(row, (rank, -last_at[row])));
+            .for_each(|(row, rank)| take(row, (rank + behind, -last_at[row])));
         Ok(())
     }
 }

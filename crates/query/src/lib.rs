@@ -24,6 +24,7 @@ mod seek;
 mod sql;
 mod statement;
 mod table;
+mod tracking;
 mod view;
 
 use std::path::Path;

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use datafusion::error::DataFusionError;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
 use milepost_engine::{Error, Result};
 use tokio::runtime::Runtime;
@@ -29,7 +29,7 @@ pub(crate) struct Runner {
     runtime: Option<Runtime>,
     session: SessionState,
     slots: Arc<Semaphore>,
-    limits: Limits,
+    pub(crate) limits: Limits,
 }
 
 /// The results of a running query. Dropping it stops the query.
@@ -67,7 +67,8 @@ impl Runner {
             .with_config(config)
             .with_runtime_env(environment.build_arc()?);
         let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules());
-        let session = session.with_physical_optimizer_rule(Arc::new(crate::compact::CompactTopRows)).build();
+        let mut session = session.with_physical_optimizer_rule(Arc::new(crate::compact::CompactTopRows)).build();
+        session.register_udf(crate::tracking::property().into())?;
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("query")
             .thread_stack_size(STACK_BYTES)

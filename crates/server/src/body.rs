@@ -37,6 +37,13 @@ impl Budget {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Framing {
+    Plain,
+    /// One message after a byte that says whether it is compressed, and four that give its length.
+    Grpc,
+}
+
 /// A body, unpacked and in UTF-8 if it was in UTF-16.
 pub(crate) struct Text {
     bytes: Vec<u8>,
@@ -63,7 +70,7 @@ pub(crate) async fn discard(mut frames: BodyDataStream) {
     timeout(Duration::from_secs(2), async { while let Some(Ok(_)) = frames.next().await {} }).await.ok();
 }
 
-async fn receive(frames: &mut BodyDataStream, budget: &Budget) -> Result<Text> {
+async fn receive(frames: &mut BodyDataStream, budget: &Budget, framing: Framing) -> Result<Text> {
     if axum::body::HttpBody::size_hint(frames).lower() > REQUEST_BYTES as u64 {
         return Err(too_large());
     }
@@ -78,6 +85,15 @@ async fn receive(frames: &mut BodyDataStream, budget: &Budget) -> Result<Text> {
         }
         share.merge(budget.take(frame.len()).await?);
         bytes.extend_from_slice(&frame);
+    }
+    if framing == Framing::Grpc {
+        let whole = |([_, length @ ..], rest): &(&[u8; 5], &[u8])| u32::from_be_bytes(*length) as usize == rest.len();
+        let (head, rest) =
+            bytes.split_first_chunk().filter(whole).ok_or_else(|| broken("it is not one gRPC message".into()))?;
+        if head[0] != 0 && !rest.starts_with(&GZIP_MAGIC) {
+            return Err(Error::Invalid("the message's compression is not known; use gzip, or none".into()).into());
+        }
+        bytes.drain(..5);
     }
     if bytes.starts_with(&GZIP_MAGIC) {
         (bytes, share) =
@@ -106,16 +122,22 @@ fn unpack(packed: &[u8], mut share: OwnedSemaphorePermit) -> Result<(Vec<u8>, Ow
     Ok((bytes, share))
 }
 
-impl FromRequest<Arc<App>> for Text {
-    type Rejection = Problem;
-
-    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+impl Text {
+    pub(crate) async fn read(request: Request, app: &App, framing: Framing) -> Result<Self> {
         let mut frames = request.into_body().into_data_stream();
-        let text = receive(&mut frames, &app.budget).await;
+        let text = receive(&mut frames, &app.budget, framing).await;
         if text.is_err() {
             discard(frames).await;
         }
         text
+    }
+}
+
+impl FromRequest<Arc<App>> for Text {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self> {
+        Self::read(request, app, Framing::Plain).await
     }
 }
 

@@ -3,6 +3,7 @@
 mod auth;
 mod body;
 mod metrics;
+mod otlp;
 mod portal;
 mod problem;
 mod routes;

@@ -33,6 +33,8 @@ pub enum Shelf {
     Archive = 9,
     Notes = 10,
     Saved = 11,
+    Bodies = 12,
+    BodyBytes = 13,
     // Highest, so that new groups are appended at the very end of the table.
     Groups = 127,
 }
@@ -48,6 +50,8 @@ pub enum Index {
     Ids = 1,
     /// Asked only by searches.
     Mentions = 2,
+    /// Asked about every incoming body.
+    Bodies = 3,
 }
 
 /// An event that left its group's record.
@@ -81,6 +85,7 @@ pub struct Changes {
     pub forgotten: Vec<(Index, Vec<(u64, u64)>)>,
     pub ids: Vec<(u64, u64)>,
     pub mentions: Vec<(u64, u64)>,
+    pub bodies: Vec<(u64, u64)>,
     pub unsealed: Vec<SealedRange>,
     pub sealed: Vec<Sealed>,
 }

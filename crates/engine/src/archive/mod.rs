@@ -18,10 +18,11 @@ use milepost_model::time::Time;
 use milepost_store::{Changes, Shelf, Snapshot};
 
 pub(crate) use self::tend::Archiver;
+pub(crate) use self::writer::version_stamp;
 use crate::files::{self, StoredFile};
 use crate::numbers::{GROUPS_PER_BUNDLE, activity_of, group_numbers};
 use crate::records::{decode, encode};
-use crate::{Error, Result, State};
+use crate::{Error, Result, State, bodies};
 
 /// Where the version is kept on [`Shelf::Progress`].
 const VERSION_KEY: u64 = 1;
@@ -37,14 +38,14 @@ pub(crate) struct Archive {
 pub(crate) struct Bundle {
     pub(crate) file: StoredFile,
     /// How many the file holds, hidden copies included.
-    groups: u64,
+    pub(crate) groups: u64,
 }
 
 pub(crate) fn folder_of(archive: &Path, activity: ActivityNo) -> PathBuf {
-    archive.join(activity.0.to_string())
+    archive.join(if activity == bodies::NUMBERING { "bodies".into() } else { activity.0.to_string() })
 }
 
-fn path_of(archive: &Path, first: u64, generation: i64) -> PathBuf {
+pub(crate) fn path_of(archive: &Path, first: u64, generation: i64) -> PathBuf {
     folder_of(archive, activity_of(first)).join(files::name(first, GROUPS_PER_BUNDLE, generation))
 }
 
@@ -79,7 +80,9 @@ impl Archive {
         // A store from another time would take for a stray what may be the only copy of some instances.
         for (path, [activity, index]) in &strays {
             let first = group_numbers(ActivityNo(*activity as u16)).start + index.saturating_mul(GROUPS_PER_BUNDLE);
-            let is_known = state.activities.get(*activity as usize).is_some_and(|it| first < it.next_group);
+            let next = state.activities.get(*activity as usize).map(|it| it.next_group);
+            let is_known =
+                Some(first) < next.or((activity_of(first) == bodies::NUMBERING).then_some(state.bodies.next));
             ensure!(
                 is_known && archive.bundles.get(&first).is_none_or(|bundle| bundle.file.path().exists()),
                 "the store does not know {}; restore the store and the archive from the same backup, or move it away",
@@ -95,6 +98,10 @@ impl Archive {
     /// Each with its first group number.
     pub(crate) fn of(&self, activity: ActivityNo) -> impl Iterator<Item = (u64, &Arc<Bundle>)> {
         self.bundles.range(group_numbers(activity)).map(|(first, bundle)| (*first, bundle))
+    }
+
+    pub(crate) fn bundle(&self, first: u64) -> Option<&Arc<Bundle>> {
+        self.bundles.get(&first)
     }
 
     /// `wanted` pairs group numbers with what to call `take` with, if the archive has that group.

@@ -9,11 +9,13 @@ use milepost_api::Maintained;
 use milepost_model::correlation::Correlation;
 use milepost_model::definitions::Activity;
 use milepost_model::time::Time;
+use milepost_model::tracking;
 use milepost_store::{Changes, SealedRange, Shelf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::writer::Writer;
 use super::{Archive, Bundle, path_of};
+use crate::bodies::{Sha256, bodies_in, count_uses};
 use crate::forget::Traces;
 use crate::numbers::{GROUPS_PER_BUNDLE, activity_of};
 use crate::records::{self, Tally};
@@ -41,6 +43,8 @@ struct Departure {
     seen: Option<u64>,
     sealed: Vec<SealedRange>,
     tally_change: Tally,
+    /// Those that it used, if it is purged.
+    bodies: Vec<Sha256>,
     /// `None` if they stay as they are.
     rows: Option<Arc<[u8]>>,
 }
@@ -72,7 +76,8 @@ impl Core {
         };
         let is_due = |(first, ages): &(u64, &Ages)| {
             let held = state.archive.bundles.get(first).map_or(0, |bundle| bundle.groups);
-            ages.oldest_online <= due.archive || ages.oldest <= due.purge || held != ages.archived_groups
+            let oldest = if activity == tracking::ACTIVITY { ages.oldest } else { ages.oldest_finished };
+            ages.oldest_online <= due.archive || oldest <= due.purge || held != ages.archived_groups
         };
         let bundles = (segment..).step_by(GROUPS_PER_BUNDLE as usize).zip(rows.ages(&state.table(activity).columns)?);
         Ok(bundles.filter(is_due).map(|(first, _)| first).collect())
@@ -136,7 +141,7 @@ impl Core {
             return Ok(false);
         }
         let (store, mut changes, mut rows) = (self.store.snapshot()?, Changes::default(), Vec::new());
-        let mut change = Maintained::default();
+        let (mut change, mut body_uses) = (Maintained::default(), Vec::new());
         for departure in plan.departures {
             let record = store.get(Shelf::Groups, &[departure.number])?.remove(0);
             if record.as_deref().map(xxh3_64) == departure.seen {
@@ -145,15 +150,30 @@ impl Core {
                 rows.extend(departure.rows.map(|bytes| (departure.number, bytes)));
                 next.edit(activity_of(departure.number)).tally += departure.tally_change;
                 change.archived += departure.tally_change.archived.max(0) as u64;
-                change.purged += departure.tally_change.completed.unsigned_abs();
+                change.purged += (departure.tally_change.completed + departure.tally_change.active).unsigned_abs();
+                body_uses.extend(departure.bodies.into_iter().map(|body| (body, -1)));
             }
         }
+        count_uses(body_uses, &Default::default(), &*store, &mut next, &mut changes)?;
         drop(store);
         next.rows.change(rows);
+        self.swap_bundles(archiver, plan.bundles, generation, next, changes)?;
+        (done.archived, done.purged) = (done.archived + change.archived, done.purged + change.purged);
+        self.forget(plan.purged).map(|()| true)
+    }
 
+    /// Commits `next` with these files in place of the old ones. The caller holds `committing`.
+    pub(crate) fn swap_bundles(
+        &self,
+        archiver: &mut Archiver,
+        bundles: Vec<(u64, Option<Arc<Bundle>>)>,
+        generation: Time,
+        mut next: State,
+        changes: Changes,
+    ) -> Result<()> {
         let mut archive = Archive { version: generation, bundles: next.archive.bundles.clone() };
         let (mut new, mut replaced) = (Vec::new(), Vec::new());
-        for (first, bundle) in plan.bundles {
+        for (first, bundle) in bundles {
             new.extend(bundle.clone().inspect(|bundle| bundle.file.set_obsolete(false)));
             replaced.extend(match bundle {
                 Some(bundle) => archive.bundles.insert(first, bundle),
@@ -164,8 +184,7 @@ impl Core {
         *self.coming_archive.lock() = next.archive.clone();
         self.commit(next, changes).inspect_err(|_| archiver.doubtful.extend(new))?;
         replaced.into_iter().chain(archiver.doubtful.drain(..)).for_each(|bundle| bundle.file.set_obsolete(true));
-        (done.archived, done.purged) = (done.archived + change.archived, done.purged + change.purged);
-        self.forget(plan.purged).map(|()| true)
+        Ok(())
     }
 }
 
@@ -182,6 +201,7 @@ impl Source<'_> {
                 seen: Some(xxh3_64(&record)),
                 sealed: Vec::new(),
                 tally_change: Tally::default(),
+                bodies: Vec::new(),
                 rows: None,
             };
             if record == GONE {
@@ -191,7 +211,8 @@ impl Source<'_> {
             let (tally, mut group) = records::decode_group(&record)?;
             let changed_at = group.events.iter().map(|event| event.arrival).max().unwrap_or_default();
             let is_archived = tally.archived > 0;
-            if !tally.is_finished() || (!is_archived && changed_at > due.archive.max(due.purge)) {
+            let may_leave = tally.is_finished() || (activity.is_tracking() && changed_at <= due.purge);
+            if !may_leave || (!is_archived && changed_at > due.archive.max(due.purge)) {
                 return Ok(());
             }
             departure.seen = departure.seen.filter(|_| !is_archived);
@@ -202,6 +223,7 @@ impl Source<'_> {
                 plan.purged.add(&group, activity);
                 plan.departures.push(Departure {
                     tally_change: tally.negated(),
+                    bodies: bodies_in(&group.events, activity).collect(),
                     rows: Some(Arc::default()),
                     ..departure
                 });

@@ -144,10 +144,14 @@ impl<'a> Writer<'a> {
     }
 }
 
+pub(crate) fn version_stamp() -> KeyValue {
+    KeyValue::new(VERSION_KEY.into(), milepost_store::FORMAT_VERSION.to_string())
+}
+
 fn properties(schema: &Schema, items: &[(ItemNo, ItemType)]) -> Result<WriterProperties> {
     let numbers: Vec<ItemNo> = items.iter().map(|(no, _)| *no).collect();
     let metadata = vec![
-        KeyValue::new(VERSION_KEY.into(), milepost_store::FORMAT_VERSION.to_string()),
+        version_stamp(),
         KeyValue::new(ITEMS_KEY.into(), serde_json::to_string(&numbers).map_err(Error::internal)?),
     ];
     let mut properties = WriterProperties::builder()

@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
 use milepost_model::time::Time;
-use milepost_store::{Changes, JournalEntry, Shelf};
+use milepost_store::{Changes, Index, JournalEntry, Shelf};
 
 use super::SMALL_BATCH_BYTES;
 use super::clusters::Work;
 use super::outcome::Outcome;
 use super::settle::{Records, Settler};
+use crate::bodies::{Arrivals, Sha256, count_uses};
+use crate::numbers::{Term, sorted_set};
 use crate::records::{self, EntryHead, Reject};
 use crate::source::Source;
 use crate::state::State;
@@ -32,17 +35,32 @@ pub(crate) struct Batch<'a> {
     next: State,
     changes: Changes,
     rejects: BTreeMap<u64, Option<Reject>>,
+    unmapped: Vec<(u64, Reject)>,
     rows: Vec<(u64, Arc<[u8]>)>,
+    arrivals: Arrivals<'a>,
+    body_uses: Vec<(Sha256, i64)>,
 }
 
 impl<'a> Batch<'a> {
     pub(crate) fn new(core: &'a Core, before: &'a State, stock: &'a Stock<'a>, batch_bytes: usize) -> Self {
-        let (changes, rejects, rows) = Default::default();
-        Self { before, stock, core, batch_bytes, next: before.clone(), changes, rejects, rows }
+        let (changes, rejects, unmapped, rows, arrivals, body_uses) = Default::default();
+        Self {
+            before,
+            stock,
+            core,
+            batch_bytes,
+            next: before.clone(),
+            changes,
+            rejects,
+            unmapped,
+            rows,
+            arrivals,
+            body_uses,
+        }
     }
 
     /// Also gives the bytes of the records that it read. It is `TooLarge` if those are too many to hold.
-    pub(super) fn fold(mut self, entries: &[JournalEntry]) -> Result<(State, Changes, usize)> {
+    pub(super) fn fold(mut self, entries: &'a [JournalEntry]) -> Result<(State, Changes, usize)> {
         // A request becomes visible all at once, unless even a small batch has proved too large.
         let mut room = if self.batch_bytes < SMALL_BATCH_BYTES { self.batch_bytes } else { usize::MAX };
         let mut work = Work::default();
@@ -75,13 +93,16 @@ impl<'a> Batch<'a> {
         let clusters = work.into_clusters(&*self.stock.store)?;
         // A smaller batch would read the same records again and again.
         let records = if clusters.len() > 1 { records } else { Records::up_to(usize::MAX) };
-        let settler = Settler { core: self.core, state: self.before, records, erased };
+        let arrivals = &std::mem::take(&mut self.arrivals);
+        let settler = Settler { core: self.core, state: self.before, records, erased, arrivals };
         for clusters in clusters.chunks(CLUSTERS_PER_ROUND) {
-            for (cluster, outcome) in clusters.iter().zip(settler.settle_all(self.stock, clusters)?) {
+            for (cluster, outcome) in clusters.iter().zip(settler.settle_all(clusters)?) {
                 self.take_outcome(cluster.activity, outcome);
             }
         }
+        self.take_unmapped()?;
         self.next.rows.change(self.rows);
+        count_uses(self.body_uses, arrivals, &*self.stock.store, &mut self.next, &mut self.changes)?;
 
         let ids: Vec<u64> = self.rejects.keys().copied().collect();
         for ((id, reject), before) in self.rejects.into_iter().zip(self.stock.store.get(Shelf::Rejects, &ids)?) {
@@ -92,11 +113,32 @@ impl<'a> Batch<'a> {
         Ok((self.next, self.changes, settler.records.bytes_read()))
     }
 
-    fn take_entry<'e>(&mut self, entry: &'e JournalEntry, work: &mut Work<'e>, room: &mut usize) -> Result<()> {
-        let (head, events) = EntryHead::split(&entry.bytes)?;
+    /// Those that are kept already are left out.
+    fn take_unmapped(&mut self) -> Result<()> {
+        if self.unmapped.is_empty() {
+            return Ok(());
+        }
+        let term = |reject: &Reject| Term::Unmapped.of(&[&*reject.text, &reject.error].concat());
+        let pairs =
+            self.stock.store.look_up(Index::Mentions, &sorted_set(self.unmapped.iter().map(|it| term(&it.1))))?;
+        let mut kept = HashSet::default();
+        for bytes in
+            self.stock.store.get(Shelf::Rejects, &sorted_set(pairs.iter().map(|pair| pair.1)))?.iter().flatten()
+        {
+            kept.insert(records::decode::<Reject>(bytes)?);
+        }
+        for (id, reject) in std::mem::take(&mut self.unmapped).into_iter().filter(|it| kept.insert(it.1.clone())) {
+            self.changes.mentions.push((term(&reject), id));
+            self.rejects.insert(id, Some(reject));
+        }
+        Ok(())
+    }
+
+    fn take_entry(&mut self, entry: &'a JournalEntry, work: &mut Work<'a>, room: &mut usize) -> Result<()> {
+        let (head, frames, events) = EntryHead::split(&entry.bytes)?;
+        records::take_frames(frames, &mut self.arrivals)?;
         let mut rest = &events[self.next.progress.bytes_into_next..];
         self.next.progress.last_arrival = self.next.progress.last_arrival.max(head.last_arrival);
-        let is_replay = head.rejects.iter().any(|(_, reject)| reject.is_none());
         while !rest.is_empty() {
             if *room == 0 {
                 self.next.progress.bytes_into_next = events.len() - rest.len();
@@ -105,7 +147,7 @@ impl<'a> Batch<'a> {
             let (activity, event, after) = records::take_event(rest)?;
             work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
             self.next.edit(activity).stored.note(&event);
-            self.count(&event.source, |source| source.take(&event, is_replay));
+            self.count(&event.source, |source| source.take(&event, head.is_replay));
             *room = room.saturating_sub(rest.len() - after.len());
             rest = after;
         }
@@ -113,6 +155,7 @@ impl<'a> Batch<'a> {
         self.next.folded.events += head.count;
         self.next.folded.bytes += entry.bytes.len() as u64;
         self.rejects.extend(head.rejects);
+        self.unmapped.extend(head.unmapped);
         Ok(())
     }
 
@@ -160,6 +203,7 @@ impl<'a> Batch<'a> {
             self.count(&name, |source| source.events -= 1);
         }
         self.changes.mentions.extend(outcome.mentions);
+        self.body_uses.extend(outcome.body_uses);
         self.changes.unsealed.extend(outcome.unsealed);
         self.changes.sealed.extend(outcome.sealed);
         for name in outcome.resends {

@@ -10,6 +10,7 @@ use milepost_model::time::Time;
 use milepost_store::{Sealed, SealedRange, Snapshot};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::bodies::{Sha256, bodies_in};
 use crate::numbers::{mentions, terms};
 use crate::records::{self, Reject, Tally};
 use crate::{Error, Result, Settings, rows};
@@ -32,6 +33,7 @@ pub(super) struct Outcome {
     pub(super) regrouped_in_rework: bool,
     pub(super) tally_change: Tally,
     pub(super) mentions: Vec<(u64, u64)>,
+    pub(super) body_uses: Vec<(Sha256, i64)>,
     pub(super) sealed: Vec<Sealed>,
     pub(super) unsealed: Vec<SealedRange>,
     /// The sources of the events that were not new.
@@ -93,7 +95,8 @@ impl Rules<'_> {
         let history = if self.reworking { self.store.sealed(&outcome.unsealed)? } else { Vec::new() };
         if self.reworking {
             records::unseal(&mut all, &history)?;
-            all.events.retain(|event| self.erased.binary_search(&event.arrival).is_err());
+            let erased = Vec::from_iter(all.events.extract_if(.., |it| self.erased.binary_search(&it.arrival).is_ok()));
+            outcome.body_uses.extend(bodies_in(&erased, self.activity).map(|body| (body, -1)));
         }
 
         let mut incoming = events.iter().map(|bytes| Ok(records::take_event(bytes)?.1)).collect::<Result<Vec<_>>>()?;
@@ -107,6 +110,7 @@ impl Rules<'_> {
             return Ok(Outcome { resends: outcome.resends, ..Outcome::default() });
         }
         outcome.corrections = all.events[known..].iter().filter(|event| event.correction).map(source).collect();
+        outcome.body_uses.extend(bodies_in(&all.events[known..], self.activity).map(|body| (body, 1)));
         for event in &all.events[if self.reworking { 0 } else { known }..] {
             outcome.mentions.extend(mentions(event, self.activity));
         }

@@ -1,22 +1,23 @@
 //! Gets an outcome for every cluster: on several threads, and in spite of an event that cannot be folded.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
 use milepost_model::definitions::Activity;
 use milepost_model::time::Time;
+use milepost_model::tracking::Record;
 
 use super::clusters::Cluster;
 use super::outcome::{Outcome, Rules};
+use crate::bodies::{Arrivals, body_of, unpack};
+use crate::parallel::in_shares;
 use crate::records::{self, Reject};
 use crate::stock::Stock;
 use crate::workers::contain;
-use crate::{Core, Error, Result, State, wire};
+use crate::{Core, Error, Result, State, tracking, wire};
 
 /// Fewer are done before another thread could start.
 const MIN_CLUSTERS_PER_THREAD: usize = 512;
-
-static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(4));
 
 /// Reads groups' records for one batch, which will hold about as many bytes again until its commit.
 pub(super) struct Records {
@@ -52,32 +53,25 @@ pub(super) struct Settler<'a> {
     pub(super) state: &'a State,
     pub(super) records: Records,
     pub(super) erased: &'a [Time],
+    pub(super) arrivals: &'a Arrivals<'a>,
 }
 
 impl Settler<'_> {
     /// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
-    pub(super) fn settle_all(&self, stock: &Stock<'_>, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
-        let mut shares = clusters.chunks(clusters.len().div_ceil(*THREADS).max(MIN_CLUSTERS_PER_THREAD));
-        let own = shares.next().unwrap_or_default();
-        std::thread::scope(|scope| {
-            let helpers: Vec<_> =
-                shares.map(|share| scope.spawn(|| self.settle_share(&self.core.stock()?, share))).collect();
-            let mut outcomes = self.settle_share(stock, own)?;
-            for helper in helpers {
-                outcomes.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-            }
-            Ok(outcomes)
-        })
+    pub(super) fn settle_all(&self, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
+        let shares =
+            in_shares(clusters, MIN_CLUSTERS_PER_THREAD, |share| self.settle_share(&self.core.stock()?, share));
+        shares.into_iter().flatten_ok().collect()
     }
 
     fn settle_share(&self, stock: &Stock<'_>, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
-        let Self { core, state, records, erased } = self;
+        let Self { core, state, records, erased, .. } = self;
         let numbers: Vec<u64> = clusters.iter().flat_map(|cluster| &cluster.groups).copied().collect();
         let mut found = match (records.read(stock, &numbers), clusters) {
             // A damaged archive file holds up only the events that need it.
             (Err(cause @ Error::Damaged(_)), [cluster]) if !cluster.events.is_empty() => {
                 let activity = state.definitions().activity(cluster.activity);
-                return Ok(vec![set_aside(Outcome::default(), &cluster.events, &cause, activity, state)?]);
+                return Ok(vec![set_aside(Outcome::default(), &cluster.events, &cause, activity, self)?]);
             }
             (Err(Error::Damaged(_)), [_, _, ..]) => {
                 let (first, second) = clusters.split_at(clusters.len() / 2);
@@ -98,14 +92,14 @@ impl Settler<'_> {
                 store: &*stock.store,
                 settings: &core.settings,
             };
-            settle(&rules, state, &stored.collect::<Vec<_>>(), &cluster.events)
+            settle(&rules, self, &stored.collect::<Vec<_>>(), &cluster.events)
         };
         clusters.iter().map(settle_one).collect()
     }
 }
 
 /// If an event is what fails, it is set aside, and so are the cluster's later events that could fail with it.
-fn settle(rules: &Rules<'_>, state: &State, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
+fn settle(rules: &Rules<'_>, settler: &Settler<'_>, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
     let attempt = |events: &[&[u8]]| match contain(|| rules.work_out(stored, events)) {
         Err(error @ Error::Unavailable(_)) => Err(error),
         attempt => Ok(attempt),
@@ -130,7 +124,7 @@ fn settle(rules: &Rules<'_>, state: &State, stored: &[(u64, Vec<u8>)], events: &
         Ok(outcome) => (outcome, [&events[good..bad], &linking].concat()),
         Err(_) => (attempt(&events[..good])?.map_err(Error::internal)?, events[good..].to_vec()),
     };
-    set_aside(outcome, &failing, &cause, rules.activity, state)
+    set_aside(outcome, &failing, &cause, rules.activity, settler)
 }
 
 fn set_aside(
@@ -138,15 +132,24 @@ fn set_aside(
     events: &[&[u8]],
     cause: &Error,
     activity: &Activity,
-    state: &State,
+    Settler { state, arrivals, .. }: &Settler<'_>,
 ) -> Result<Outcome> {
     for bytes in events {
         let (_, event, _) = records::take_event(bytes)?;
-        let text =
-            serde_json::to_string(&wire::sent(&event, activity, state.definitions())).map_err(Error::internal)?;
+        let text = if activity.is_tracking() {
+            let body =
+                body_of(&event).and_then(|sha256| arrivals.get(&sha256)).map(|frame| unpack(frame)).transpose()?;
+            serde_json::to_string(&tracking::sent(&Record::of(&event), body.as_deref()))
+        } else {
+            serde_json::to_string(&wire::sent(&event, activity, state.definitions()))
+        };
         outcome.set_aside.push((
             event.arrival.0 as u64,
-            Reject { text, error: format!("set aside: {cause}") },
+            Reject {
+                text: text.map_err(Error::internal)?,
+                error: format!("set aside: {cause}"),
+                is_message: activity.is_tracking(),
+            },
             event.source.into(),
         ));
     }

@@ -40,7 +40,7 @@ impl Fetched {
         Self::by_terms(reader, ids.map(|id| Term::Id.of(id)), whole)
     }
 
-    pub(super) fn by_terms(reader: &Reader<'_>, terms: impl Iterator<Item = u64>, whole: bool) -> Result<Self> {
+    pub(crate) fn by_terms(reader: &Reader<'_>, terms: impl Iterator<Item = u64>, whole: bool) -> Result<Self> {
         let definitions = reader.state.definitions();
         let mut numbers =
             sorted_set(reader.stock.store.look_up(Index::Ids, &sorted_set(terms))?.into_iter().map(|pair| pair.1));
@@ -85,7 +85,7 @@ impl<'a> Stories<'a> {
         Story { activity, group, correlation, instance: &correlation.instances[instance], archived: *archived }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = Story<'_>> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = Story<'_>> {
         let instances = move |group: usize| {
             (0..self.groups[group].2.instances.len()).map(move |instance| self.story(group, instance))
         };

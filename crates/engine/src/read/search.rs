@@ -1,5 +1,6 @@
 //! The store's side of `find` and of the lists of instances that need attention.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use milepost_api::{Hit, Standing};
@@ -35,7 +36,13 @@ impl Engine {
                 if let Some((rank, hit)) = best.flatten().filter(|(rank, _)| !keys_only || rank.is_whole_key())
                     && seen.insert(story.identity())
                 {
-                    hits.push((rank, std::cmp::Reverse(story.extent().1), hit));
+                    // An order matters more than the many messages that mention it.
+                    let is_message = story.activity.is_tracking();
+                    hits.push((
+                        (is_message && !rank.is_whole_key(), rank, is_message),
+                        std::cmp::Reverse(story.extent().1),
+                        hit,
+                    ));
                 }
                 hits.len()
             };
@@ -121,7 +128,12 @@ fn best_match(story: &Story<'_>, text: &str, folded: &str) -> Option<(Rank, Hit)
     let values = values
         .map(|(item, value)| (Place::Value, activity.item(item).name(), value.text(), matches!(value, Value::Text(_))));
 
-    let ranked = ids.chain(keys).chain(values).filter_map(|(place, name, value, is_text)| {
+    let properties = story.history().flat_map(|event| event.property_texts(activity));
+    let properties = properties.map(|(name, value)| (Place::Value, name, value, true));
+    let own =
+        ids.chain(keys).chain(values).map(|(place, name, value, is_text)| (place, Cow::from(name), value, is_text));
+
+    let ranked = own.chain(properties).filter_map(|(place, name, value, is_text)| {
         let lowered = fold_case(&value);
         let whole = lowered == folded || (!is_text && as_number.as_deref() == Some(&value));
         let rank = Rank { partial: !whole, place, other_case: !value.contains(text) };

@@ -6,6 +6,7 @@ use milepost_model::definitions::{Activity, ItemNo};
 use milepost_model::event::Event;
 use milepost_model::names::quote;
 use milepost_model::time::Time;
+use milepost_model::tracking;
 use milepost_model::value::Value;
 
 use crate::wire;
@@ -58,6 +59,10 @@ impl<'a> Story<'a> {
         values
     }
 
+    pub(crate) fn text(&self, item: ItemNo) -> Option<String> {
+        self.values().into_iter().find(|(own, _)| *own == item).map(|(_, value)| value.to_string())
+    }
+
     pub(super) fn steps(&self) -> Vec<(ItemNo, Time)> {
         self.instance.steps(self.group, self.activity, &self.values())
     }
@@ -105,6 +110,7 @@ impl<'a> Story<'a> {
                 .take(LISTED_CONFLICTS)
                 .map(|conflict| self.explain(conflict))
                 .collect(),
+            error: self.activity.is_tracking().then(|| self.text(tracking::ERROR)).flatten(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! How long a segment's finished groups have been unchanged, which tells upkeep where to look.
+//! How long a segment's groups have been unchanged, which tells upkeep where to look.
 
 use std::sync::Arc;
 
@@ -14,9 +14,11 @@ use crate::numbers::{GROUPS_PER_BUNDLE, GROUPS_PER_SEGMENT};
 /// Of the groups in one bundle's range.
 #[derive(Clone, Copy)]
 pub(crate) struct Ages {
-    /// When the finished group that changed longest ago did so.
+    /// When the group that changed longest ago did so.
     pub(crate) oldest: Time,
-    /// The same among those that are not archived.
+    /// The same among those that are finished.
+    pub(crate) oldest_finished: Time,
+    /// The same among those that are finished and not archived.
     pub(crate) oldest_online: Time,
     pub(crate) archived_groups: u64,
 }
@@ -40,8 +42,11 @@ impl Segment {
                     let finished = statuses.as_string_view().value(row) == Status::Completed.name();
                     let changed = Time(changed.as_primitive::<TimestampMicrosecondType>().value(row));
                     let group = &mut groups[(number % GROUPS_PER_SEGMENT) as usize];
-                    *group =
-                        (*group).max(Some((if finished { changed } else { NEVER }, archived.as_boolean().value(row))));
+                    *group = (*group).max(Some((
+                        if finished { changed } else { NEVER },
+                        archived.as_boolean().value(row),
+                        changed,
+                    )));
                 }
                 Ok(())
             })?;
@@ -49,7 +54,8 @@ impl Segment {
         let ages = groups.chunks(GROUPS_PER_BUNDLE as usize).map(|bundle| {
             let each = || bundle.iter().flatten();
             Ages {
-                oldest: each().map(|group| group.0).min().unwrap_or(NEVER),
+                oldest: each().map(|group| group.2).min().unwrap_or(NEVER),
+                oldest_finished: each().map(|group| group.0).min().unwrap_or(NEVER),
                 oldest_online: each().filter(|group| !group.1).map(|group| group.0).min().unwrap_or(NEVER),
                 archived_groups: each().filter(|group| group.1).count() as u64,
             }

@@ -8,6 +8,7 @@ use arrow::array::{
 };
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use milepost_model::definitions::{Activity, ItemNo, StoredData};
+use milepost_model::tracking;
 use milepost_model::value::{ItemType, Value};
 
 use super::row::Decoded;
@@ -33,6 +34,8 @@ pub enum Part {
     ChangedAt,
     /// For [`steps_in`](super::steps_in). Null for a long history, which only the store has whole.
     Steps,
+    /// A service instance's events, for [`Engine::each_record`](crate::Engine::each_record). Null as the steps are.
+    Records,
     Item(ItemNo),
 }
 
@@ -60,6 +63,7 @@ impl Part {
             Self::Aliases => "_aliases",
             Self::ChangedAt => "_changed_at",
             Self::Steps => "_steps",
+            Self::Records => "_records",
             Self::Item(item) => return format!("item_{}", item.0),
         };
         name.into()
@@ -100,12 +104,15 @@ impl Column {
             (Part::ChangedAt, time_type()),
             (Part::Steps, DataType::BinaryView),
         ];
-        let items = activity.numbered_items().map(|(no, item)| {
-            let usage = stored.usage(no);
+        let records = activity.is_tracking().then_some((Part::Records, DataType::BinaryView));
+        let in_rows =
+            activity.numbered_items().filter(|(no, _)| !(activity.is_tracking() && tracking::is_of_record(*no)));
+        let items = in_rows.map(|(no, item)| {
+            let (usage, is_derived) = (stored.usage(no), activity.is_tracking() && no == tracking::STATE);
             let data_type = data_type(item.kind, usage.places.max(MIN_DECIMAL_PLACES));
-            Self { part: Part::Item(no), data_type, ever_set: usage.any() }
+            Self { part: Part::Item(no), data_type, ever_set: usage.any() || is_derived }
         });
-        let own = own.map(|(part, data_type)| Self { part, data_type, ever_set: true });
+        let own = own.into_iter().chain(records).map(|(part, data_type)| Self { part, data_type, ever_set: true });
         [Self::group()].into_iter().chain(own).chain(items).collect()
     }
 
@@ -132,6 +139,9 @@ impl Column {
             Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| text(row.aliases)))),
             Part::ChangedAt => times(each().map(|row| row.changed_at.0).collect()),
             Part::Steps => Arc::new(each().map(|row| row.has_steps.then_some(row.steps)).collect::<BinaryViewArray>()),
+            Part::Records => {
+                Arc::new(each().map(|row| row.has_steps.then_some(row.records)).collect::<BinaryViewArray>())
+            }
             Part::Item(item) => {
                 array_of(&self.data_type, values[usize::from(item.0)].iter().flatten().map(Option::as_ref))
             }

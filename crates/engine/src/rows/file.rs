@@ -72,7 +72,7 @@ fn properties(columns: &[Column]) -> WriterProperties {
         if matches!(column.data_type, DataType::Timestamp(..) | DataType::UInt64) {
             properties = properties.set_column_dictionary_enabled(path(), false);
             properties = properties.set_column_encoding(path(), Encoding::DELTA_BINARY_PACKED);
-        } else if matches!(column.part, Part::Id | Part::Aliases | Part::Steps) {
+        } else if matches!(column.part, Part::Id | Part::Aliases | Part::Steps | Part::Records) {
             properties = properties.set_column_dictionary_enabled(path(), false);
         }
     }

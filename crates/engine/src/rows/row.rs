@@ -14,7 +14,7 @@ use crate::stock::Stock;
 use crate::{Result, records};
 
 /// Stands between texts that are searched as one.
-pub(crate) const SEPARATOR: &str = "\u{1f}";
+pub const SEPARATOR: &str = "\u{1f}";
 
 /// Stands for the length of a value that is this long or longer.
 const LONG: u8 = u8::MAX;
@@ -35,7 +35,9 @@ pub(super) struct Row<'a> {
     pub(super) has_steps: bool,
     #[serde(serialize_with = "whole")]
     pub(super) steps: &'a [u8],
-    /// Its tokens, and the values that its `keys` items no longer hold.
+    #[serde(serialize_with = "whole")]
+    pub(super) records: &'a [u8],
+    /// Its tokens, the values that its `keys` items no longer hold, and those of its records' properties.
     #[serde(serialize_with = "whole")]
     pub(super) aliases: &'a [u8],
     /// They follow the row, each after its item and its length.
@@ -58,7 +60,10 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
         let keys = instance.history(group).flat_map(|event| event.key_values(activity));
         let former_keys = keys.filter(|(item, text)| !held(*item, text)).map(|(_, text)| text);
         let tokens = instance.runs[1..].iter().map(|run| Cow::Borrowed(correlation.run(*run).id(group)));
-        let aliases = sorted_set(tokens.chain(former_keys)).join(SEPARATOR);
+        let properties = instance.history(group).flat_map(|event| event.property_texts(activity)).map(|(_, text)| text);
+        let aliases = sorted_set(tokens.chain(former_keys).chain(properties)).join(SEPARATOR);
+        let has_records = activity.is_tracking() && group.spans.is_empty();
+        let records = has_records.then(|| records::encode(&Vec::from_iter(instance.history(group))));
         let (first_at, last_at) = instance.extent(group);
         let steps = group.spans.is_empty().then(|| pack_steps(&instance.steps(group, activity, &values)));
         let row = Row {
@@ -72,6 +77,7 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
             archived,
             has_steps: steps.is_some(),
             steps: steps.as_deref().unwrap_or_default(),
+            records: records.as_deref().unwrap_or_default(),
             in_conflict: !instance.conflicts.is_empty(),
             aliases: aliases.as_bytes(),
             values: values.len(),

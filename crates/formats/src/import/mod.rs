@@ -113,9 +113,10 @@ impl Import {
     /// A TOML file that defines the activity, or adds what it lacks.
     pub fn definitions(&self) -> String {
         let items = self.plan.definitions.iter().map(|(name, kind)| Item::new(name, *kind)).collect();
-        let activity =
-            Activity { items, zone: self.new_zone.clone(), ..Activity::new(ActivityNo(0), &self.plan.activity) };
-        to_toml(&Definitions { activities: vec![activity], ..Definitions::default() })
+        let mut definitions = Definitions::default();
+        let blank = Activity::new(ActivityNo(definitions.activities.len() as u16), &self.plan.activity);
+        definitions.activities.push(Activity { items, zone: self.new_zone.clone(), ..blank });
+        to_toml(&definitions)
     }
 
     /// Gives each row's line and its event as JSON, in file order.

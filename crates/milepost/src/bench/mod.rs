@@ -1,6 +1,7 @@
 //! `milepost bench`: times a server of its own through the HTTP API, and checks its answers.
 
 mod figures;
+mod messages;
 mod reads;
 mod subject;
 mod workload;
@@ -18,7 +19,7 @@ use self::figures::{Figures, seconds};
 use self::reads::Reads;
 use self::subject::{Subject, folder_bytes};
 use crate::output::{Output, number};
-use crate::sender::send_all;
+use crate::sender::{Stream, send_all};
 
 const CONNECTIONS: u64 = 64;
 /// How many more orders are sent while reads are timed, at most.
@@ -29,6 +30,9 @@ pub(crate) struct Args {
     /// Each order is six events
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = clap::value_parser!(u64).range(100..))]
     orders: u64,
+    /// Measure message tracking instead: each order is a flow of six message events, and a tenth as many have bodies
+    #[arg(long, conflicts_with = "load")]
+    messages: bool,
     /// Where to put its throw-away data [default: the temporary folder]
     #[arg(long, value_name = "DIR")]
     in_folder: Option<PathBuf>,
@@ -46,8 +50,11 @@ fn deploy(client: &Client, text: &str) -> Result<()> {
 /// Gives the events per second, until the last is visible.
 fn ingest(client: &Client, orders: Range<u64>, per_year: u64) -> Result<f64> {
     let events = (orders.end - orders.start) * workload::EVENTS_PER_ORDER;
-    let send =
-        || send_all(client, Mode::Direct, |sender| workload::generate(orders, per_year, |event| sender.push(0, event)));
+    let send = || {
+        send_all(client, Stream::Events, Mode::Direct, |sender| {
+            workload::generate(orders, per_year, |event| sender.push(0, event))
+        })
+    };
     Ok(events as f64 / seconds(|| send().map(drop))?)
 }
 
@@ -64,16 +71,30 @@ fn measure(args: &Args, output: &Output) -> Result<()> {
     let folder = tempfile::Builder::new()
         .prefix("milepost-bench-")
         .tempdir_in(args.in_folder.clone().unwrap_or_else(std::env::temp_dir))?;
-    let (mut figures, orders, events) = (Figures::default(), args.orders, args.orders * workload::EVENTS_PER_ORDER);
-    let subject = Subject::start(folder.path())?;
+    let (mut figures, orders) = (Figures::default(), args.orders);
+    let workload = if args.messages { messages::measure } else { measure_orders };
+    workload(&mut figures, orders, folder.path())?;
+    output.print(&serde_json::json!({ "orders": orders, "figures": figures.0 }), |page| {
+        page.line(format!("{} orders, {} events", number(orders), number(orders * workload::EVENTS_PER_ORDER)));
+        let shown = |value: f64| if value < 100.0 { format!("{value:.2}") } else { number(value.round() as u64) };
+        page.table(
+            ["What", ">Figure", "Unit"],
+            figures.0.iter().map(|it| [it.name.clone(), shown(it.value), it.unit.into()]),
+        );
+    })
+}
+
+fn measure_orders(figures: &mut Figures, orders: u64, folder: &Path) -> Result<()> {
+    let events = orders * workload::EVENTS_PER_ORDER;
+    let subject = Subject::start(folder)?;
     deploy(&subject.client, include_str!("orders.toml"))?;
     figures.add("Ingest, until visible", ingest(&subject.client, 0..orders, orders)?, "events/s");
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while ingesting", peak, "MB"));
-    figures.add("Disk", folder_bytes(folder.path())? as f64 / 1e6, "MB");
+    figures.add("Disk", folder_bytes(folder)? as f64 / 1e6, "MB");
     drop(subject);
 
     let started = Instant::now();
-    let subject = Subject::start(folder.path())?;
+    let subject = Subject::start(folder)?;
     figures.add("Restart after a kill", started.elapsed().as_secs_f64(), "s");
     let client = &subject.client;
     let stored = client.sql("select count(*), sum(_events) from Order where _status = 'completed'")?.rows.concat();
@@ -82,26 +103,18 @@ fn measure(args: &Args, output: &Output) -> Result<()> {
         "expected {orders} completed orders of {events} events, and found {stored:?}"
     );
     let (reads, all) = (Reads { client, orders }, orders + orders.min(ORDERS_WHILE_READING));
-    reads.at_rest(&mut figures)?;
+    reads.at_rest(figures)?;
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while reading", peak, "MB"));
-    let rate = reads.during(&mut figures, || ingest(client, orders..all, orders))?;
+    let rate = reads.during(figures, || ingest(client, orders..all, orders))?;
     figures.add("Ingest meanwhile", rate, "events/s");
     reads.check_pivot()?;
-    time_archiving(&mut figures, &reads, all, folder.path())?;
+    time_archiving(figures, &reads, all, folder)?;
     subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory since the restart", peak, "MB"));
-    time_single_events(&mut figures, client, orders.min(CONNECTIONS * 1000))?;
+    time_single_events(figures, client, orders.min(CONNECTIONS * 1000))?;
     for length in [orders.min(100_000) / 10, orders.min(100_000)] {
-        time_long_instance(&mut figures, client, length)?;
+        time_long_instance(figures, client, length)?;
     }
-
-    output.print(&serde_json::json!({ "orders": orders, "figures": figures.0 }), |page| {
-        page.line(format!("{} orders, {} events", number(orders), number(events)));
-        let shown = |value: f64| if value < 100.0 { format!("{value:.2}") } else { number(value.round() as u64) };
-        page.table(
-            ["What", ">Figure", "Unit"],
-            figures.0.iter().map(|it| [it.name.clone(), shown(it.value), it.unit.into()]),
-        );
-    })
+    Ok(())
 }
 
 fn time_archiving(figures: &mut Figures, reads: &Reads<'_>, orders: u64, folder: &Path) -> Result<()> {

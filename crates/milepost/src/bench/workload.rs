@@ -11,19 +11,19 @@ use milepost_model::time::Time;
 
 pub(super) const EVENTS_PER_ORDER: u64 = 6;
 const ORDERS_UNDER_WAY: u64 = 100_000;
-const START: i64 = 1_767_225_600_000_000;
+pub(super) const START: i64 = 1_767_225_600_000_000;
 const YEAR_MICROS: i64 = 365 * 86_400_000_000;
 const CITIES: u64 = 50;
 
 /// A number that looks random, and is always the same for one order and purpose.
-fn draw(order: u64, purpose: u64) -> u64 {
+pub(super) fn draw(order: u64, purpose: u64) -> u64 {
     let mixed = (order << 4 | purpose).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     mixed ^ mixed >> 31
 }
 
-fn uuid(order: u64, purpose: u64) -> String {
+pub(super) fn uuid(order: u64, purpose: u64) -> String {
     let mut text = format!("{:016x}{:016x}", draw(order, purpose), draw(order, purpose + 1));
     [20, 16, 12, 8].into_iter().for_each(|at| text.insert(at, '-'));
     text

@@ -20,17 +20,25 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
-    let read = |path: &PathBuf| Ok(File { name: path.display().to_string(), text: super::read_text(path)? });
-    let request = Deploy { files: args.files.iter().map(read).collect::<Result<_>>()?, dry_run: args.dry_run };
-    match client.deploy(&request) {
+    let request = Deploy { files: read_files(&args.files)?, dry_run: args.dry_run };
+    print(&show_mistakes(client.deploy(&request), &request.files, output)?, args.dry_run, output)
+}
+
+pub(super) fn read_files(paths: &[PathBuf]) -> Result<Vec<File>> {
+    paths.iter().map(|path| Ok(File { name: path.display().to_string(), text: super::read_text(path)? })).collect()
+}
+
+/// If the server found mistakes in the files, each is shown in its place.
+pub(super) fn show_mistakes<T>(outcome: milepost_client::Result<T>, files: &[File], output: &Output) -> Result<T> {
+    match outcome {
         Err(Error::Refused(problem)) if !problem.errors.is_empty() => {
             output.print(&problem, |_| {})?;
             for error in &problem.errors {
-                eprintln!("{}", show_in_file(error, &request.files)?);
+                eprintln!("{}", show_in_file(error, files)?);
             }
             bail!("nothing was deployed, because of {}", counted(problem.errors.len() as u64, "mistake"))
         }
-        outcome => print(&outcome?, args.dry_run, output),
+        outcome => Ok(outcome?),
     }
 }
 

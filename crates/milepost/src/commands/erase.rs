@@ -31,6 +31,18 @@ pub(crate) fn run(Args { activity, id, at, dry_run }: Args, client: &Client, out
             erased.ids.iter().take(20).join(", "),
             if erased.ids.len() > 20 { ", …" } else { "" }
         ));
+        if erased.service_instances > 0 {
+            page.line(format!(
+                "With them: {}, and their bodies.",
+                counted(erased.service_instances, "service instance")
+            ));
+        }
+        if !erased.shared_service_instances.is_empty() {
+            page.line(format!(
+                "Kept, because they handled other messages too: {}. `milepost erase ServiceInstance ID` erases one.",
+                erased.shared_service_instances.join(", ")
+            ));
+        }
         if erased.other_rejects > 0 {
             page.line(format!(
                 "Kept: {} with one of these IDs that may belong elsewhere; see `milepost rejects --containing ID`.",

@@ -55,9 +55,6 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
                 .map(|_| "Only whole IDs, tokens and keys were searched; --depth all searches everything.".into()),
             (found.backlog > 0).then(|| format!("{} not visible yet.", counted(found.backlog, "accepted event"))),
         ];
-        if remarks.iter().any(Option::is_some) {
-            page.gap();
-        }
-        remarks.into_iter().flatten().for_each(|remark| page.line(remark));
+        page.remarks(remarks);
     })
 }

@@ -15,7 +15,7 @@ use milepost_model::value::ItemType;
 use serde_json::json;
 
 use crate::output::{Output, Page, counted, number};
-use crate::sender::{fail_on_rejections, send_all};
+use crate::sender::{Stream, fail_on_rejections, send_all};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -180,8 +180,10 @@ fn send(import: &Import, client: &Client) -> Result<Loaded> {
         anyhow::Ok(source.map_or([0; 3], |source| [source.events, source.resends, source.corrections]))
     };
     let before = counts()?;
-    let receipt = send_all(client, Mode::Direct, |sender| import.convert(&mut |line, event| sender.push(line, event)))
-        .context("the import is incomplete; running it again adds only what is missing")?;
+    let receipt = send_all(client, Stream::Events, Mode::Direct, |sender| {
+        import.convert(&mut |line, event| sender.push(line, event))
+    })
+    .context("the import is incomplete; running it again adds only what is missing")?;
     let after = counts()?;
     let [new, unchanged, corrected] = std::array::from_fn(|index| after[index].saturating_sub(before[index]));
     Ok(Loaded { receipt, new, unchanged, corrected })

@@ -10,9 +10,11 @@ pub(crate) mod find;
 pub(crate) mod import;
 pub(crate) mod maintain;
 pub(crate) mod map;
+pub(crate) mod messages;
 pub(crate) mod notes;
 pub(crate) mod pivot;
 pub(crate) mod portal;
+pub(crate) mod profiles;
 pub(crate) mod rejects;
 pub(crate) mod saved;
 mod scope;
@@ -24,7 +26,7 @@ pub(crate) mod sql;
 pub(crate) mod status;
 pub(crate) mod views;
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -50,6 +52,13 @@ fn open_text(path: &Path, encoding: Option<&str>) -> Result<Box<dyn BufRead>> {
         false => std::fs::File::open(path).and_then(|file| milepost_formats::decoded(file, encoding)),
     };
     opened.with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read =
+        if is_stdin(path) { std::io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
+    read.with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn read_text(path: &Path) -> Result<String> {

@@ -1,9 +1,14 @@
 //! `milepost show`.
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use milepost_client::Client;
-use milepost_client::api::{IMPORT_SOURCE, Instance, InstanceQuery, InstanceStatus, NotesQuery, RecordedEvent};
+use milepost_client::api::{
+    IMPORT_SOURCE, Instance, InstanceMessage, InstanceMessages, InstanceName, InstanceQuery, InstanceStatus,
+    MessagesQuery, NotesQuery, RecordedEvent, Reference, Scalar,
+};
+use milepost_model::tracking::is_flow_reference;
 
 use crate::output::{Output, Page, between, number, since, time};
 
@@ -27,11 +32,15 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
     let query =
         InstanceQuery { at: args.at, offset: Some(args.offset), limit: Some(args.limit), ..InstanceQuery::default() };
     let instance = client.instance(&args.activity, &args.id, &query)?;
+    let has_messages = !output.is_json() && instance.story.references.iter().any(is_to_flow);
+    let tracked = MessagesQuery { at: query.at.clone(), ..MessagesQuery::default() };
+    let messages = has_messages.then(|| client.messages_of(&args.activity, &args.id, &tracked)).transpose()?;
     let own = NotesQuery { activity: Some(args.activity), id: Some(args.id), at: query.at, ..NotesQuery::default() };
     let notes = (!output.is_json()).then(|| client.notes(&own)).transpose()?;
     output.print(&instance, |page| {
         headline(page, &instance);
         details(page, &instance);
+        messages.iter().for_each(|messages| message_table(page, messages));
         notes.iter().for_each(|notes| super::notes::table(page, notes));
     })
 }
@@ -48,6 +57,7 @@ fn headline(page: &mut Page, Instance { standing, story }: &Instance) {
     });
     let status = if standing.archived { format!("{status}, and archived") } else { status };
     page.line(format!("{} {} is {status}.{}", standing.activity, standing.id, reached.unwrap_or_default()));
+    standing.error.iter().for_each(|error| page.line(format!("It has failed: {error}")));
     if !standing.lacks.is_empty() {
         page.line(format!("It lacks {}.", standing.lacks.join("; ")));
     }
@@ -97,21 +107,48 @@ fn details(page: &mut Page, Instance { standing, story }: &Instance) {
     if story.more_related {
         page.line("… and more");
     }
-    let references = story.references.iter().map(|to| [to.kind.clone(), to.name.clone(), to.value.clone()]);
+    let references = story
+        .references
+        .iter()
+        .filter(|to| !is_to_flow(to))
+        .map(|to| [to.kind.clone(), to.name.clone(), to.value.clone()]);
     page.table(["Reference", "Name", "Value"], references);
 }
 
 fn what_happened(event: &RecordedEvent) -> String {
     // An import marks every row as the last, since a later export may add to any case.
     let ends = event.end && event.source.as_deref() != Some(IMPORT_SOURCE);
+    let references = event.references.iter().map(|to| format!("{} ({}: {})", to.kind, to.name, to.value));
+    let parts = described(event.begin, &event.milestone, &event.data, &event.continues, &event.related);
+    parts.chain(references).chain(ends.then(|| "end".into())).join("; ")
+}
+
+pub(super) fn described(
+    begin: bool,
+    milestone: &Option<String>,
+    data: &IndexMap<String, Scalar>,
+    tokens: &[String],
+    related: &[InstanceName],
+) -> impl Iterator<Item = String> {
     let parts = [
-        event.begin.then(|| "begin".into()),
-        event.milestone.clone(),
-        Some(event.data.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")),
-        Some(event.continues.iter().map(|token| format!("continues as {token}")).join(", ")),
-        Some(event.related.iter().map(|other| format!("related to {} {}", other.activity, other.id)).join(", ")),
-        Some(event.references.iter().map(|to| format!("{} ({}: {})", to.kind, to.name, to.value)).join(", ")),
-        ends.then(|| "end".into()),
+        begin.then(|| "begin".into()),
+        milestone.clone(),
+        Some(data.iter().map(|(name, value)| format!("{name} = {value}")).join(", ")),
+        Some(tokens.iter().map(|token| format!("continues as {token}")).join(", ")),
+        Some(related.iter().map(|other| format!("related to {} {}", other.activity, other.id)).join(", ")),
     ];
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).join("; ")
+    parts.into_iter().flatten().filter(|part| !part.is_empty())
+}
+
+fn is_to_flow(reference: &Reference) -> bool {
+    is_flow_reference(&reference.kind)
+}
+
+fn message_table(page: &mut Page, InstanceMessages { messages, total, next_offset }: &InstanceMessages) {
+    let row = |InstanceMessage { id, at, record, failures, .. }: &InstanceMessage| {
+        let service = record.as_ref().map_or("(not tracked)".into(), |record| record.service.clone());
+        [id.clone(), time(at), service, failures.iter().map(|it| format!("{}: {}", it.service, it.error)).join("\n")]
+    };
+    page.table(["Message", "At (UTC)", "Service", "Failed in its flow"], messages.iter().map(row));
+    next_offset.iter().for_each(|_| page.line(format!("… of {}", number(*total))));
 }

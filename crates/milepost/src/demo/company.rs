@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
-use milepost_client::api::{Event, InstanceName, Reference, Scalar};
+use milepost_client::api::{Event, InstanceName, Message, Reference, Scalar};
 use milepost_model::time::Time;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
+use super::gateway::{self, Order};
+
 const HOUR: f64 = 3.6e9;
 const HISTORY_ORDERS: u64 = 5000;
+/// Only the orders from this one on have their messages, as if older ones were purged.
+const FIRST_TRACKED_ORDER: u64 = 4600;
 const HISTORY_HOURS: f64 = 90.0 * 24.0;
 /// Live orders run this much faster than life, so that one can be watched from start to finish.
 const LIVE_SPEED: f64 = 1200.0;
-/// The order that the demo suggests looking at. It always gets stuck at the carrier.
+/// The order that the demo suggests looking at. It always gets stuck, because the carrier refuses its notice.
 pub(super) const FEATURED_ORDER: u64 = 4711;
 
 const CUSTOMERS: [(&str, &str); 8] = [
@@ -41,7 +45,15 @@ pub(super) struct Company {
     random: StdRng,
     orders: u64,
     /// What the systems will send, and when.
-    outbox: BTreeMap<Time, Vec<Event>>,
+    events: Outbox<Event>,
+    messages: Outbox<Message>,
+}
+
+type Outbox<T> = BTreeMap<Time, Vec<T>>;
+
+fn take_until<T>(outbox: &mut Outbox<T>, now: Time) -> Vec<T> {
+    let later = outbox.split_off(&Time(now.0 + 1));
+    std::mem::replace(outbox, later).into_values().flatten().collect()
 }
 
 /// One order's way through the systems.
@@ -59,7 +71,8 @@ fn unevenly(hours: f64) -> f64 {
 
 impl Company {
     pub(super) fn with_history(now: Time) -> Self {
-        let mut company = Self { random: StdRng::seed_from_u64(FEATURED_ORDER), orders: 0, outbox: BTreeMap::new() };
+        let (events, messages) = Default::default();
+        let mut company = Self { random: StdRng::seed_from_u64(FEATURED_ORDER), orders: 0, events, messages };
         for left in (0..HISTORY_ORDERS).rev() {
             let hours_ago = (left as f64 + company.random.random::<f64>()) * HISTORY_HOURS / HISTORY_ORDERS as f64;
             company.take_order(Time(now.0 - (unevenly(hours_ago) * HOUR) as i64), 1.0);
@@ -74,9 +87,18 @@ impl Company {
         }
     }
 
-    pub(super) fn events_until(&mut self, now: Time) -> Vec<Event> {
-        let later = self.outbox.split_off(&Time(now.0 + 1));
-        std::mem::replace(&mut self.outbox, later).into_values().flatten().collect()
+    pub(super) fn sent_until(&mut self, now: Time) -> (Vec<Event>, Vec<Message>) {
+        (take_until(&mut self.events, now), take_until(&mut self.messages, now))
+    }
+
+    /// A flow ends just before the systems report its outcome.
+    fn track(&mut self, journey: &Journey, flow: impl FnOnce(Time) -> Vec<Message>) {
+        if journey.number >= FIRST_TRACKED_ORDER {
+            self.messages
+                .entry(journey.clock)
+                .or_default()
+                .extend(flow(Time(journey.clock.0 / 1000 * 1000 - 3_000_000)));
+        }
     }
 
     /// The featured order takes the usual path at every fork.
@@ -94,7 +116,7 @@ impl Company {
         let at = Some(Time(journey.clock.0 / 1000 * 1000).to_string());
         let event = Event { at, source: Some(source.into()), milestone: Some(milestone.into()), ..event };
         let copies = if self.happens(journey, 0.02) { 2 } else { 1 };
-        self.outbox.entry(journey.clock).or_default().extend(std::iter::repeat_n(event, copies));
+        self.events.entry(journey.clock).or_default().extend(std::iter::repeat_n(event, copies));
     }
 
     fn take_order(&mut self, clock: Time, speed: f64) {
@@ -105,6 +127,8 @@ impl Company {
         let (product, price) = PRODUCTS[self.random.random_range(0..PRODUCTS.len())];
         let quantity = self.random.random_range(1..=12);
         let amount = Scalar::from((price * quantity) as f64 / 100.0);
+        let order = &Order { number: journey.number, customer, city, product, quantity, cents: price };
+        self.track(journey, |at| gateway::ordering(order, at));
         let received =
             Event { begin: true, end: true, continues: vec![sales_order.clone()], ..Event::new("Order", &id) }
                 .with("Customer", customer)
@@ -135,15 +159,15 @@ impl Company {
         let pick = format!("PICK-{:06X}", journey.number * 2_654_435 % (1 << 24));
         self.report(journey, "erp", "Approved", Event { continues: vec![pick.clone()], ..decided });
         if !self.happens(journey, 0.003) {
-            self.ship(journey, &pick, city);
+            self.ship(journey, &pick, order);
             self.bill(journey, sales_order, customer, amount);
         }
     }
 
-    fn ship(&mut self, journey: &mut Journey, pick: &str, city: &str) {
+    fn ship(&mut self, journey: &mut Journey, pick: &str, order: &Order<'_>) {
         self.wait(journey, 14.0);
         let (warehouse, carrier) =
-            if matches!(city, "Portland" | "Boise") { ("W2", "Ridge Freight") } else { ("W1", "Sound Parcel") };
+            if matches!(order.city, "Portland" | "Boise") { ("W2", "Ridge Freight") } else { ("W1", "Sound Parcel") };
         let parcel = format!("TRK{}", self.random.random_range(100_000_000_000u64..1_000_000_000_000));
         let value = format!("https://documents.example/packing-slips/{pick}.pdf");
         let slip = Reference { kind: "DocumentUrl".into(), name: "Packing slip".into(), value, body: None };
@@ -155,7 +179,9 @@ impl Company {
             "Shipped",
             shipped.with("Warehouse", warehouse).with("Carrier", carrier).with("TrackingNo", &*parcel),
         );
-        if journey.number != FEATURED_ORDER && !self.happens(journey, 0.005) {
+        let is_refused = journey.number == FEATURED_ORDER || self.happens(journey, 0.005);
+        self.track(journey, |at| gateway::despatch(order, pick, &parcel, is_refused, at));
+        if !is_refused {
             let delivery = &mut Journey { ..*journey };
             self.wait(delivery, 40.0);
             self.report(delivery, "carrier", "Delivered", Event { end: true, ..Event::new("Order", parcel) });

@@ -1,6 +1,7 @@
 //! `milepost demo`: a server on throw-away data, fed by a simulated company.
 
 mod company;
+mod gateway;
 
 use std::time::Duration;
 
@@ -21,6 +22,12 @@ pub(crate) struct Args {
 
 fn now() -> Time {
     jiff::Timestamp::now().into()
+}
+
+/// Gives how many events were due.
+fn send(client: &Client, company: &mut Company, mode: Mode) -> Result<u64> {
+    let (events, messages) = company.sent_until(now());
+    Ok(client.send(&events, mode)?.accepted + client.track(&messages, mode)?.accepted)
 }
 
 /// Gives the portal dashboards, a saved search and a note.
@@ -45,14 +52,11 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
         let files = vec![File { name: "demo".into(), text: include_str!("definitions.toml").into() }];
         client.deploy(&Deploy { files, dry_run: false })?;
         let mut company = Company::with_history(now());
-        let history = client.send(&company.events_until(now()), Mode::Direct)?;
+        let history = send(&client, &mut company, Mode::Direct)?;
         furnish(&client)?;
         let portal = sign_in_link(&url, &token);
         output.print(&serde_json::json!({ "url": url, "token": token, "portal": portal }), |page| {
-            page.line(format!(
-                "The demo is running on {url}, with {} and more arriving.",
-                counted(history.accepted, "event")
-            ));
+            page.line(format!("The demo is running on {url}, with {} and more arriving.", counted(history, "event")));
             page.line("Open the portal, and look for 4711:");
             page.gap();
             page.line(format!("  {portal}"));
@@ -66,6 +70,7 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
             page.line("  milepost show Order PO-4711");
             page.line("  milepost pivot Order --view Sales --by Place --across Stage --measures Orders --subtotals");
             page.line("  milepost map Order");
+            page.line("  milepost messages search --state failed");
             page.line("  milepost attention --idle-for \"10 days\"");
             page.line("  milepost sql 'select City, count(*), sum(Amount) from Order group by City'");
             page.line(format!("  curl -H \"Authorization: Bearer {token}\" {url}/api/v1/status"));
@@ -75,7 +80,7 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
         loop {
             std::thread::sleep(Duration::from_secs(1));
             company.take_live_orders(now());
-            client.send(&company.events_until(now()), Mode::Buffered)?;
+            send(&client, &mut company, Mode::Buffered)?;
         }
     })
 }

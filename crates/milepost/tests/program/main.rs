@@ -7,6 +7,8 @@ mod http;
 mod import;
 mod ledger;
 mod lifecycle;
+mod message_samples;
+mod messages;
 mod peers;
 mod portal;
 mod running;

@@ -8,7 +8,7 @@ use crate::running::{Server, run};
 use crate::samples::{import, sample};
 
 /// The script's `result`. It runs in the server's home.
-fn python(server: &Server, script: &str, argument: &str) -> Value {
+pub fn python(server: &Server, script: &str, argument: &str) -> Value {
     let script = format!("import json, sys\n{script}\nprint(json.dumps(result))");
     let mut python = Command::new(std::env::var("MILEPOST_PYTHON").unwrap());
     let ran = run(python.current_dir(server.home.path()).args(["-c", &script, argument]), b"");
@@ -48,7 +48,7 @@ fn duckdb_reads_the_archive() {
     import(&server, "bpic2020-domestic.xes.gz", "Declaration");
     server.archive("Declaration");
     let theirs = "select _id, count(*), epoch_us(max(_at)), arg_max(Amount, _at)::double
-        from read_parquet('data/archive/0/*.parquet', union_by_name = true) group by all order by 1";
+        from read_parquet('data/archive/1/*.parquet', union_by_name = true) group by all order by 1";
     let ours = "select _id, _events, _last_at::bigint, round(Amount::double, 2) from Declaration order by 1";
     let script = "import duckdb\nresult = [[*row[:3], round(row[3], 2)] for row in duckdb.sql(sys.argv[1]).fetchall()]";
     let rows = python(&server, script, theirs);

@@ -2,9 +2,19 @@
 
 use crate::running::{Server, assert_says};
 
+fn samples() -> std::path::PathBuf {
+    std::path::absolute(std::env::var("MILEPOST_SAMPLES").unwrap()).unwrap()
+}
+
 pub fn sample(file: &str) -> String {
-    let folder = std::path::absolute(std::env::var("MILEPOST_SAMPLES").unwrap()).unwrap();
-    folder.join("event-logs").join(file).to_str().unwrap().into()
+    samples().join("event-logs").join(file).to_str().unwrap().into()
+}
+
+/// Sorted.
+pub fn samples_in(folder: &str) -> Vec<String> {
+    let files =
+        samples().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
+    itertools::sorted(files).collect()
 }
 
 pub fn import(server: &Server, file: &str, activity: &str) -> String {

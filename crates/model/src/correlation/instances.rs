@@ -7,6 +7,7 @@ use super::runs::{Run, Runs};
 use crate::definitions::{Activity, ItemNo};
 use crate::event::Event;
 use crate::time::Time;
+use crate::tracking;
 use crate::union_find::UnionFind;
 use crate::value::Value;
 
@@ -158,6 +159,12 @@ impl Instance {
             }
             same_item
         });
+        if activity.is_tracking() {
+            let has_error = values.iter().any(|(item, _)| *item == tracking::ERROR);
+            let state = tracking::state(has_error, self.status == Status::Completed);
+            values.retain(|(item, _)| !tracking::is_of_record(*item));
+            values.insert(values.partition_point(|(item, _)| *item < tracking::STATE), (tracking::STATE, state));
+        }
         values
     }
 }

@@ -37,6 +37,12 @@ impl Instance {
         activity: &Activity,
         values: &[(ItemNo, &Value<'_>)],
     ) -> Vec<(ItemNo, Time)> {
+        // Each record of a service instance gives a start.
+        if activity.is_tracking() {
+            let time =
+                |(item, value): &(_, &Value<'_>)| if let Value::Time(at) = value { Some((*item, *at)) } else { None };
+            return values.iter().filter_map(time).collect();
+        }
         let is_held = |item, value: &Value<'_>| {
             values.binary_search_by_key(&item, |(no, _)| *no).is_ok_and(|index| values[index].1 == value)
         };

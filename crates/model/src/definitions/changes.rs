@@ -43,6 +43,12 @@ pub fn describe_changes(old: &Definitions, new: &Definitions) -> Vec<String> {
         describe_view(&mut lines, name, old.views.get(name), view, new);
     }
     lines.extend(old.views.missing_from(&new.views).map(|name| format!("remove view {name}")));
+    let changed = new.namespaces.iter().filter(|(prefix, uri)| old.namespaces.get(*prefix) != Some(uri));
+    lines.extend(changed.map(|(prefix, uri)| format!("set namespace {prefix} to {uri:?}")));
+    let dropped = old.namespaces.keys().filter(|prefix| !new.namespaces.contains_key(*prefix));
+    lines.extend(dropped.map(|prefix| format!("remove namespace {prefix}")));
+    describe_named(&mut lines, "profile ", &old.profiles, &new.profiles);
+    describe_named(&mut lines, "settings of service ", &old.services, &new.services);
     lines
 }
 

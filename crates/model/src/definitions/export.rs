@@ -6,7 +6,8 @@ use super::{Activity, Definitions, Item, Label, ids_word, take_word};
 
 /// Settings at their defaults are left out.
 pub fn to_toml(definitions: &Definitions) -> String {
-    let activities = definitions.activities.iter().map(|activity| (activity.name(), activity_table(activity)));
+    let activities = definitions.activities.iter().filter(|it| !it.is_tracking() || **it != it.blank());
+    let activities = activities.map(|activity| (activity.name(), activity_table(activity)));
     let calendars = definitions.calendars.iter().map(|(name, calendar)| (name, table_of(calendar)));
     let views = definitions.views.iter().map(|(name, view)| {
         let mut table = Table::new();
@@ -15,7 +16,17 @@ pub fn to_toml(definitions: &Definitions) -> String {
         table.insert("activities", Toml::Table(section(facets)));
         (name, table)
     });
-    let sections = [("activities", section(activities)), ("calendars", section(calendars)), ("views", section(views))];
+    let mut namespaces: Table = definitions.namespaces.iter().map(|(prefix, uri)| (prefix, value(uri))).collect();
+    namespaces.set_implicit(true);
+    let profiles = definitions.profiles.iter().map(|(name, profile)| (name, table_with(profile, |key| key == "data")));
+    let sections = [
+        ("activities", section(activities)),
+        ("calendars", section(calendars)),
+        ("views", section(views)),
+        ("namespaces", namespaces),
+        ("profiles", section(profiles)),
+        ("services", section(definitions.services.iter().map(|(name, service)| (name, table_of(service))))),
+    ];
     DocumentMut::from(section(sections)).to_string()
 }
 
@@ -28,13 +39,21 @@ fn section<'a>(tables: impl IntoIterator<Item = (&'a str, Table)>) -> Table {
 
 /// Its own tables get headers, and deeper ones stand on one line.
 pub(super) fn table_of(settings: &impl serde::Serialize) -> Table {
+    table_with(settings, |_| true)
+}
+
+fn table_with(settings: &impl serde::Serialize, has_header: fn(&str) -> bool) -> Table {
     let document = toml_edit::ser::to_document(settings).expect("these types mirror the file");
     let unfold = |item: Toml| item.into_table().map_or_else(|other| other, Toml::Table);
-    document.into_table().into_iter().map(|(key, item)| (key, unfold(item))).collect()
+    document
+        .into_table()
+        .into_iter()
+        .map(|(key, item)| if has_header(&key) { (key, unfold(item)) } else { (key, item) })
+        .collect()
 }
 
 fn activity_table(activity: &Activity) -> Table {
-    let usual = Activity::new(activity.no, activity.name());
+    let usual = activity.blank();
     let mut table = label_settings(&activity.label).into_table();
     table.set_implicit(true);
     for ((key, own), (_, default)) in settings(activity).into_iter().zip(settings(&usual)) {
@@ -42,7 +61,7 @@ fn activity_table(activity: &Activity) -> Table {
             table.insert(key, own);
         }
     }
-    let items = activity.items.iter().map(|item| (item.name(), item_value(item)));
+    let items = activity.items.iter().skip(usual.items.len()).map(|item| (item.name(), item_value(item)));
     table.insert("items", Toml::Table(items.collect()));
     table
 }

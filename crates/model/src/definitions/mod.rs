@@ -8,16 +8,19 @@ mod entry;
 mod export;
 mod read;
 mod rollback;
+pub mod tracking;
 pub mod views;
 
 use std::borrow::Cow;
 
+use milepost_content::Namespaces;
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::{describe_changes, needs_rework};
 pub use self::export::to_toml;
 pub use self::read::{Problem, Reading, apply_file};
 pub use self::rollback::roll_back;
+use self::tracking::{Profile, Service};
 use self::views::{Facet, Named, View};
 use crate::calendar::Calendar;
 use crate::names::{fold_case, quote, same_name, suggest};
@@ -30,12 +33,22 @@ pub struct ActivityNo(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ItemNo(pub u16);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definitions {
-    /// Every activity ever defined, each at the index of its number.
+    /// Every activity ever defined, each at the index of its number. The first is message tracking's.
     pub activities: Vec<Activity>,
     pub views: Named<View>,
     pub calendars: Named<Calendar>,
+    pub namespaces: Namespaces,
+    pub profiles: Named<Profile>,
+    pub services: Named<Service>,
+}
+
+impl Default for Definitions {
+    fn default() -> Self {
+        let (views, calendars, namespaces, profiles, services) = Default::default();
+        Self { activities: vec![crate::tracking::activity()], views, calendars, namespaces, profiles, services }
+    }
 }
 
 /// What an activity or item is called, and whether it is still in use.
@@ -121,6 +134,17 @@ impl Definitions {
         self.activities.iter().filter(|activity| !activity.label.removed)
     }
 
+    /// Those in use that users defined.
+    pub fn in_business(&self) -> impl Iterator<Item = &Activity> {
+        self.in_use().filter(|activity| !activity.is_tracking())
+    }
+
+    /// As [`Self::named`], for an activity that takes events.
+    pub fn named_for_events(&self, name: &str) -> Result<&Activity, String> {
+        let activity = Some(self.named(name)?).filter(|activity| !activity.is_tracking());
+        activity.ok_or_else(|| format!("{} is built in, and takes only messages; name another activity", quote(name)))
+    }
+
     /// What a view shows of each of its activities that is in use.
     pub fn facets<'a>(&'a self, view: &'a View) -> impl Iterator<Item = (&'a Activity, &'a Facet)> {
         view.facets
@@ -135,7 +159,7 @@ impl Definitions {
             Some(activity) if !activity.label.removed => Ok(activity),
             Some(_) => Err(format!("activity {} was removed; deploy it again to get it back", quote(name))),
             None => {
-                let hint = suggest(name, self.in_use().map(Activity::name));
+                let hint = suggest(name, self.in_business().map(Activity::name));
                 Err(format!("unknown activity {} ({hint}); correct the name or deploy the activity", quote(name)))
             }
         }
@@ -160,6 +184,15 @@ impl Activity {
 
     pub fn name(&self) -> &str {
         &self.label.name
+    }
+
+    pub fn is_tracking(&self) -> bool {
+        self.no == crate::tracking::ACTIVITY
+    }
+
+    /// As it is before a file says anything about it.
+    fn blank(&self) -> Self {
+        if self.is_tracking() { crate::tracking::activity() } else { Self::new(self.no, self.name()) }
     }
 
     pub fn item(&self, no: ItemNo) -> &Item {

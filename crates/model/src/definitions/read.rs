@@ -5,7 +5,7 @@ use std::ops::Range;
 use toml_edit::Document;
 
 use super::entry::{Entry, entries};
-use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, views};
+use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, tracking, views};
 use crate::limits;
 use crate::names::{quote, same_name, suggest};
 use crate::value::ItemType;
@@ -34,7 +34,7 @@ impl Problem {
 #[derive(Debug, Default)]
 pub struct Reading {
     pub problems: Vec<Problem>,
-    /// Where the file mentions each part of a view, by [`views::place`].
+    /// Where the file mentions each part of a view, by [`views::place`], and each of a profile or service.
     pub places: Vec<(String, Range<usize>)>,
 }
 
@@ -63,7 +63,10 @@ pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredDat
             }),
             "views" => views::read::apply_views(definitions, &section, &mut reading),
             "calendars" => views::read::apply_calendars(definitions, &section, &mut reading),
-            _ => Err(section.unknown(&["activities", "views", "calendars"])),
+            "namespaces" => tracking::read::apply_namespaces(definitions, &section),
+            "profiles" => tracking::read::apply_profiles(definitions, &section, &mut reading),
+            "services" => tracking::read::apply_services(definitions, &section, &mut reading),
+            _ => Err(section.unknown(&["activities", "views", "calendars", "namespaces", "profiles", "services"])),
         };
         reading.problems.extend(outcome.err());
     }
@@ -80,11 +83,17 @@ fn apply_activity(
 ) -> Result<(), Problem> {
     let mut settings = entry.children()?;
     let labels: Vec<&Label> = definitions.activities.iter().map(|activity| &activity.label).collect();
-    let naming = Naming::read(entry, &settings, &labels, limits::ACTIVITIES, seen)?;
+    let naming = Naming::read(entry, &settings, &labels, 1..1 + limits::ACTIVITIES, seen)?;
     if naming.index == definitions.activities.len() {
         definitions.activities.push(Activity::new(ActivityNo(naming.index as u16), entry.key));
     }
     let activity = &mut definitions.activities[naming.index];
+    let is_settable = |setting: &&Entry<'_>| ["items", "keys", "online_window", "keep"].contains(&setting.key);
+    if let Some(setting) = settings.iter().find(|setting| activity.is_tracking() && !is_settable(setting)) {
+        let message =
+            format!("{} is message tracking's own activity, and its {} is fixed", activity.name(), setting.key);
+        return Err(setting.problem(message, "set only online_window, keep, keys and items, or choose another name"));
+    }
     naming.apply(&mut activity.label);
     let stored = stored.get(naming.index).cloned().unwrap_or_default();
     // `keys` names items, so they come first.
@@ -113,6 +122,7 @@ fn apply_setting(
             let key = |name: &str| activity.item_named(name).ok_or_else(|| activity.unknown_item(name));
             let keys: Result<Vec<_>, _> = setting.texts()?.into_iter().map(key).collect();
             activity.keys = keys.map_err(|error| setting.explained(&error))?;
+            activity.keys.extend(activity.blank().keys);
             activity.keys.sort();
             activity.keys.dedup();
         }
@@ -148,13 +158,17 @@ fn apply_item(
     }
     let setting = |key: &str| settings.iter().find(|setting| setting.key == key);
     let labels: Vec<&Label> = activity.items.iter().map(|item| &item.label).collect();
-    let naming = Naming::read(entry, &settings, &labels, limits::ITEMS_PER_ACTIVITY, seen)?;
+    let naming = Naming::read(entry, &settings, &labels, 0..limits::ITEMS_PER_ACTIVITY, seen)?;
     let type_entry = if entry.value.is_table_like() { setting("type") } else { Some(entry) };
     let kind = match (type_entry, activity.items.get(naming.index)) {
         (Some(type_entry), _) => ItemType::ALL[type_entry.one_of(&ItemType::ALL.map(ItemType::name))?],
         (None, Some(item)) => item.kind,
         (None, None) => return Err(entry.problem(format!("item {} has no type", entry.key), "add type = \"text\"")),
     };
+    if activity.is_tracking() && (naming.index < crate::tracking::OWN_ITEMS || kind != ItemType::Text) {
+        let message = format!("{} is built in, and its own items are fixed", activity.name());
+        return Err(entry.problem(message, "add text items under other names, which take the property of that name"));
+    }
     if naming.index == activity.items.len() {
         activity.items.push(Item::new(entry.key, kind));
     }
@@ -187,7 +201,7 @@ impl<'a> Naming<'a> {
         entry: &Entry<'a>,
         settings: &[Entry<'a>],
         labels: &[&Label],
-        limit: usize,
+        room: Range<usize>,
         seen: &mut Vec<usize>,
     ) -> Result<Self, Problem> {
         let setting = |key: &str| settings.iter().find(|setting| setting.key == key);
@@ -212,7 +226,8 @@ impl<'a> Naming<'a> {
             let remedy = suggest(entry.key, labels.iter().map(|label| &*label.name));
             return Err(entry.problem(format!("there is no {} to remove", quote(entry.key)), &remedy));
         }
-        if index >= limit {
+        if index >= room.end {
+            let limit = room.len();
             return Err(entry.problem(format!("there are already {limit}, removed ones included"), "split the work"));
         }
         seen.push(index);

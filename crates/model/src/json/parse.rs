@@ -13,6 +13,7 @@ use crate::event::{Event, Reference, Relation, Token};
 use crate::limits;
 use crate::names::{fold_case, quote, suggest};
 use crate::time::{self, Time};
+use crate::tracking::Rules;
 use crate::value::{ItemType, Value, parse_integer};
 
 const EVENT_FIELDS: [&str; 14] = [
@@ -32,8 +33,10 @@ const EVENT_FIELDS: [&str; 14] = [
     "references",
 ];
 
+const IN_DATA: &str = "an item's value goes inside \"data\"";
+
 /// A JSON object whose values are still text, so that numbers keep every digit.
-pub struct Fields<'a>(Vec<(Token<'a>, &'a RawValue)>);
+pub struct Fields<'a>(pub(crate) Vec<(Token<'a>, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Fields<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -58,17 +61,21 @@ impl<'de> Deserialize<'de> for Fields<'de> {
 }
 
 impl<'a> Fields<'a> {
-    fn of(what: &str, json: &'a RawValue) -> Result<Self, String> {
+    pub(crate) fn of(what: &str, json: &'a RawValue) -> Result<Self, String> {
         serde_json::from_str(json.get()).map_err(|_| format!("{what} must be an object, in {{ }}"))
     }
 
     /// The values of `names`, in that order. Names ignore case, and null is no value.
-    fn pick<const N: usize>(&self, names: [&str; N]) -> Result<[Option<&'a RawValue>; N], String> {
+    pub(crate) fn pick<const N: usize>(
+        &self,
+        names: [&str; N],
+        remedy: &str,
+    ) -> Result<[Option<&'a RawValue>; N], String> {
         let mut values = [None; N];
         for (Token(key), value) in &self.0 {
             let Some(index) = names.iter().position(|name| name.eq_ignore_ascii_case(key)) else {
                 let hint = suggest(key, names);
-                return Err(format!("unknown field {} ({hint}); an item's value goes inside \"data\"", quote(key)));
+                return Err(format!("unknown field {} ({hint}); {remedy}", quote(key)));
             };
             if value.get() != "null" && values[index].replace(*value).is_some() {
                 return Err(format!("field {} is given twice; keep one", quote(key)));
@@ -83,6 +90,7 @@ pub struct EventParser {
     definitions: Definitions,
     activity_numbers: HashMap<String, ActivityNo>,
     lookups: Vec<Lookup>,
+    pub tracking: Rules,
 }
 
 struct Lookup {
@@ -108,9 +116,10 @@ impl EventParser {
             ),
             zone: activity.zone.as_deref().and_then(|name| time::zone(name).ok()),
         };
-        let names = definitions.in_use().flat_map(|activity| activity.label.names().map(|name| (name, activity.no)));
+        let names =
+            definitions.in_business().flat_map(|activity| activity.label.names().map(|name| (name, activity.no)));
         let (activity_numbers, lookups) = (index_names(names), definitions.activities.iter().map(lookup).collect());
-        Self { definitions, activity_numbers, lookups }
+        Self { tracking: Rules::new(&definitions), definitions, activity_numbers, lookups }
     }
 
     pub fn definitions(&self) -> &Definitions {
@@ -139,7 +148,7 @@ impl EventParser {
             tokens,
             related,
             references,
-        ] = fields.pick(EVENT_FIELDS)?;
+        ] = fields.pick(EVENT_FIELDS, IN_DATA)?;
         let activity = self.activity(activity)?;
         let zone = self.lookups[usize::from(activity.no.0)].zone.as_ref();
         let at = optional("at", at, |text| Time::parse(text, zone).map_err(|error| error.to_string()))?;
@@ -171,7 +180,7 @@ impl EventParser {
         let name = scalar("activity", name.ok_or("field \"activity\" is missing; name the activity")?)?;
         match look_up(&self.activity_numbers, &name) {
             Some(no) => Ok(self.definitions.activity(no)),
-            None => self.definitions.named(&name),
+            None => self.definitions.named_for_events(&name),
         }
     }
 
@@ -219,7 +228,7 @@ impl EventParser {
     }
 
     fn relation<'a>(&self, json: &'a RawValue) -> Result<Relation<'a>, String> {
-        let [activity, id] = Fields::of("each of \"related\"", json)?.pick(["activity", "id"])?;
+        let [activity, id] = Fields::of("each of \"related\"", json)?.pick(["activity", "id"], IN_DATA)?;
         let read = || Ok(Relation { activity: self.activity(activity)?.no, id: identifier("id", id)? });
         read().map_err(|error: String| format!("in \"related\": {error}"))
     }
@@ -227,7 +236,7 @@ impl EventParser {
 
 fn reference(json: &RawValue) -> Result<Reference<'_>, String> {
     let [kind, name, value, body] =
-        Fields::of("each of \"references\"", json)?.pick(["type", "name", "value", "body"])?;
+        Fields::of("each of \"references\"", json)?.pick(["type", "name", "value", "body"], IN_DATA)?;
     Ok(Reference {
         kind: short_text("a reference's type", kind, limits::ID_BYTES)?,
         name: short_text("a reference's name", name, limits::ID_BYTES)?,
@@ -237,7 +246,7 @@ fn reference(json: &RawValue) -> Result<Reference<'_>, String> {
 }
 
 /// The text of a string, number or boolean.
-fn scalar<'a>(what: &str, json: &'a RawValue) -> Result<Cow<'a, str>, String> {
+pub(crate) fn scalar<'a>(what: &str, json: &'a RawValue) -> Result<Cow<'a, str>, String> {
     let text = json.get();
     match text.as_bytes()[0] {
         b'"' if !text.contains('\\') => Ok(Cow::Borrowed(&text[1..text.len() - 1])),
@@ -249,7 +258,7 @@ fn scalar<'a>(what: &str, json: &'a RawValue) -> Result<Cow<'a, str>, String> {
     }
 }
 
-fn short_text<'a>(what: &str, json: Option<&'a RawValue>, max_bytes: usize) -> Result<Cow<'a, str>, String> {
+pub(crate) fn short_text<'a>(what: &str, json: Option<&'a RawValue>, max_bytes: usize) -> Result<Cow<'a, str>, String> {
     match json.map(|json| scalar(what, json)).transpose()?.unwrap_or_default() {
         text if text.len() > max_bytes => {
             Err(format!("{what}: {} is over {max_bytes} bytes; shorten it", quote(&text)))
@@ -258,7 +267,7 @@ fn short_text<'a>(what: &str, json: Option<&'a RawValue>, max_bytes: usize) -> R
     }
 }
 
-fn identifier<'a>(what: &str, json: Option<&'a RawValue>) -> Result<Cow<'a, str>, String> {
+pub(crate) fn identifier<'a>(what: &str, json: Option<&'a RawValue>) -> Result<Cow<'a, str>, String> {
     let id = short_text(what, json, limits::ID_BYTES)?;
     if id.trim().is_empty() || json.is_some_and(|json| matches!(json.get(), "null" | "true" | "false")) {
         return Err(format!("field \"{what}\" is missing or empty; give an ID as text or a number"));
@@ -268,7 +277,7 @@ fn identifier<'a>(what: &str, json: Option<&'a RawValue>) -> Result<Cow<'a, str>
     Ok(is_fraction.then(|| parse_integer(&id).ok()).flatten().map_or(id, |number| number.to_string().into()))
 }
 
-fn optional<T>(
+pub(crate) fn optional<T>(
     what: &str,
     json: Option<&RawValue>,
     parse: impl Fn(&str) -> Result<T, String>,

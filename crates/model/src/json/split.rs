@@ -34,6 +34,7 @@ pub struct Pieces<'a, T> {
     indent: usize,
     /// What failed attempts may still scan past their own line. It keeps a body of open brackets linear.
     lookahead_bytes: usize,
+    max_bytes: usize,
     parsed: PhantomData<T>,
 }
 
@@ -43,6 +44,11 @@ fn indent(line: &[u8]) -> usize {
 
 impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
     pub fn new(body: &'a [u8], complete: bool) -> Self {
+        Self::up_to(limits::EVENT_BYTES, body, complete)
+    }
+
+    /// For pieces that may be longer than an event.
+    pub fn up_to(max_bytes: usize, body: &'a [u8], complete: bool) -> Self {
         Self {
             body,
             complete,
@@ -50,6 +56,7 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
             line: 1,
             indent: indent(body),
             lookahead_bytes: 4 * limits::EVENT_BYTES,
+            max_bytes,
             parsed: PhantomData,
         }
     }
@@ -115,13 +122,13 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
     fn attempt(&mut self) -> Option<(usize, Result<T, String>)> {
         let rest = &self.body[self.offset..];
         let reach = if self.lookahead_bytes > 0 { rest.len() } else { self.broken_length()? };
-        let window = &rest[..reach.min(limits::EVENT_BYTES)];
+        let window = &rest[..reach.min(self.max_bytes)];
         let mut values = serde_json::Deserializer::from_slice(window).into_iter::<T>();
         let error = match values.next()? {
             Ok(value) => return Some((values.byte_offset(), Ok(value))),
             Err(error) => error,
         };
-        let too_long = error.is_eof() && window.len() == limits::EVENT_BYTES;
+        let too_long = error.is_eof() && window.len() == self.max_bytes;
         if error.is_eof() && !too_long && !self.complete {
             return None;
         }
@@ -136,8 +143,8 @@ impl<'a, T: Deserialize<'a>> Pieces<'a, T> {
             return Some((whole.byte_offset(), Err("an event is a JSON object, in { }".into())));
         }
         let length = self.broken_length()?;
-        let message = if too_long && length > limits::EVENT_BYTES {
-            format!("the event is over {} bytes; send large documents elsewhere and refer to them", limits::EVENT_BYTES)
+        let message = if too_long && length > self.max_bytes {
+            format!("the event is over {} bytes; send large documents elsewhere and refer to them", self.max_bytes)
         } else if std::str::from_utf8(&rest[..length]).is_err() {
             "the text is not UTF-8; send it as UTF-8, or give `milepost send` its --encoding".into()
         } else if error.is_eof()

@@ -112,7 +112,7 @@ fn lost_or_damaged_segment_files_are_rebuilt_and_only_strays_removed() {
         let (folder, settings) = rig.stop();
         let file = std::fs::read_dir(&segments).unwrap().next().unwrap().unwrap().path();
         let (stray, foreign, mut bytes) =
-            (segments.join("0-0-1.parquet"), segments.join("mine.parquet"), std::fs::read(&file).unwrap());
+            (segments.join("1-0-1.parquet"), segments.join("mine.parquet"), std::fs::read(&file).unwrap());
         [&stray, &foreign].iter().for_each(|path| std::fs::write(path, &bytes).unwrap());
         bytes[4..400].fill(0);
         match damage {

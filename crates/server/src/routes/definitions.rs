@@ -16,11 +16,12 @@ use crate::problem::Result;
     responses((status = 200, body = Activities, description = "Those in use")))]
 pub(super) async fn activities(app: AppState) -> Json<Activities> {
     let state = app.engine.state();
-    let activities = state.definitions().in_use().map(|activity| Activity {
+    let activities = state.listed_activities().map(|activity| Activity {
         name: activity.name().into(),
         former_names: activity.label.former_names.clone(),
         description: activity.description.clone(),
         zone: activity.zone.clone(),
+        built_in: activity.is_tracking(),
         items: (activity.items_in_use())
             .map(|(no, item)| Item {
                 name: item.name().into(),

@@ -12,8 +12,16 @@ use crate::problem::Result;
 
 const MAX_KEY_BYTES: usize = 255;
 
-fn answer(receipt: Receipt) -> (StatusCode, Json<Receipt>) {
+pub(super) fn answer(receipt: Receipt) -> (StatusCode, Json<Receipt>) {
     (if receipt.rejected.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY }, Json(receipt))
+}
+
+pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
+    let key = headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
+    if key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
+        return Err(Error::Invalid(format!("an Idempotency-Key has at most {MAX_KEY_BYTES} characters")).into());
+    }
+    Ok(key.filter(|key| !key.is_empty()))
 }
 
 /// Send events
@@ -31,14 +39,7 @@ pub(super) async fn send(
     headers: HeaderMap,
     body: Text,
 ) -> Result<(StatusCode, Json<Receipt>)> {
-    let key = headers
-        .get("idempotency-key")
-        .map(|key| key.as_bytes().escape_ascii().to_string())
-        .filter(|key| !key.is_empty());
-    if key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
-        return Err(Error::Invalid(format!("an Idempotency-Key has at most {MAX_KEY_BYTES} characters")).into());
-    }
-    Ok(answer(app.engine.send(body, options.mode.unwrap_or_default(), key).await?))
+    Ok(answer(app.engine.send(body, options.mode.unwrap_or_default(), idempotency_key(&headers)?).await?))
 }
 
 /// List rejected events

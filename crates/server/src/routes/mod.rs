@@ -4,10 +4,13 @@ mod analysis;
 mod definitions;
 mod events;
 mod health;
+mod messages;
 mod notes;
+mod profiles;
 mod reading;
 mod saved;
 mod sign_in;
+mod traces;
 mod upkeep;
 
 use std::sync::Arc;
@@ -20,7 +23,7 @@ use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, auth, portal, problem};
+use crate::{App, auth, otlp, portal, problem};
 
 const OPEN_BODY_BYTES: usize = 4096;
 
@@ -39,6 +42,12 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(health::healthz))
         .routes(routes!(sign_in::sign_in))
         .layer(DefaultBodyLimit::max(OPEN_BODY_BYTES));
+    let require_token = middleware::from_fn_with_state(app.clone(), auth::require_token);
+    let traces = OpenApiRouter::new()
+        .routes(routes!(traces::traces))
+        .routes(routes!(traces::traces_by_grpc))
+        .route_layer(require_token.clone())
+        .route_layer(middleware::from_fn(otlp::translate_errors));
     let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
         .routes(routes!(events::send))
         .routes(routes!(events::rejects))
@@ -56,6 +65,16 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(analysis::search_activity))
         .routes(routes!(analysis::map_view, analysis::map_view_in_scope))
         .routes(routes!(analysis::map_activity, analysis::map_activity_in_scope))
+        .routes(routes!(messages::track))
+        .routes(routes!(messages::search_messages))
+        .routes(routes!(messages::message))
+        .routes(routes!(messages::flow))
+        .routes(routes!(messages::body))
+        .routes(routes!(messages::service_instance))
+        .routes(routes!(messages::messages_of))
+        .routes(routes!(profiles::try_profiles))
+        .routes(routes!(profiles::outline))
+        .routes(routes!(profiles::backfill))
         .routes(routes!(notes::notes, notes::add_note))
         .routes(routes!(notes::resolve_note))
         .routes(routes!(notes::delete_note))
@@ -74,7 +93,8 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(health::openapi))
         .routes(routes!(sign_in::sign_out))
         .routes(routes!(sign_in::code))
-        .layer(middleware::from_fn_with_state(app.clone(), auth::require_token))
+        .layer(require_token)
+        .merge(traces)
         // Only what follows needs no token.
         .merge(open)
         .split_for_parts();

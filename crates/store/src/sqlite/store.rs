@@ -42,7 +42,7 @@ impl SqliteStore {
         let database = Database::open(path, SETTINGS, &[SCHEMA, index::SCHEMA].concat())?;
         let store = Self { database, filters: FilterCache::default() };
         // This loads the filters, so that the first search does not wait for them.
-        [Index::Ids, Index::Mentions]
+        [Index::Ids, Index::Mentions, Index::Bodies]
             .into_iter()
             .try_for_each(|index| store.snapshot()?.look_up(index, &[]).map(drop))?;
         Ok(store)
@@ -87,6 +87,7 @@ impl Store for SqliteStore {
             }
             index::add(sql, Index::Ids, changes.ids)?;
             index::add(sql, Index::Mentions, changes.mentions)?;
+            index::add(sql, Index::Bodies, changes.bodies)?;
             for range in &changes.unsealed {
                 on_range(sql, "delete from sealed", range, |delete, bounds| delete.execute(bounds))?;
             }

@@ -18,7 +18,7 @@ const FACET_KEYS: [&str; 8] = ["show", "rows", "aliases", "groups", "durations",
 const STAGE_DEPTH: usize = 8;
 
 /// Applies each entry of a table to the part of that name. `read` gets the part as it was.
-fn apply_named<T>(
+pub(in crate::definitions) fn apply_named<T>(
     parts: &mut Named<T>,
     table: &Entry<'_>,
     reading: &mut Reading,
