@@ -2,6 +2,7 @@ import {
   button,
   confirm,
   deploy,
+  deployDraft,
   downloaded,
   enter,
   expect,
@@ -12,13 +13,6 @@ import {
   test,
   withOrders,
 } from "./fixtures.js";
-
-async function deployDraft(page, version) {
-  await button(page, "Deploy…").click();
-  await confirm(page, "Deploy");
-  await expect(page.getByText(`Deployed as version ${version}`)).toBeVisible();
-  await expect(region(page, "Changes")).toContainText("This is as it is deployed");
-}
 
 test("an analyst defines an activity, and then renames and removes items without loss", async ({
   page,

@@ -90,6 +90,11 @@ export const send = (server, events) =>
     events.map((event) => ({ activity: "Order", source: "erp", ...event })),
   );
 
+/** Resolves once the records can be read. */
+export async function track(server, records) {
+  expect(await server.call("/messages", records)).toMatchObject({ accepted: records.length, rejected: [] });
+}
+
 export const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString();
 
 /** Orders 0 to 11 of early 2026, two days from receipt to shipping. Every third is from Oslo, and the rest from Rome. */
@@ -116,4 +121,11 @@ export const listedIds = (page) => page.locator(".grid tbody td:first-child");
 export async function downloaded(page, act) {
   const [download] = await Promise.all([page.waitForEvent("download"), act()]);
   return readFileSync(await download.path(), "utf8");
+}
+
+export async function deployDraft(page, version) {
+  await button(page, "Deploy…").click();
+  await confirm(page, "Deploy");
+  await expect(page.getByText(`Deployed as version ${version}`)).toBeVisible();
+  await expect(region(page, "Changes")).toContainText("This is as it is deployed");
 }

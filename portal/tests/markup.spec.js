@@ -1,7 +1,7 @@
 // Whatever users and senders can name or write holds markup here, and must be shown as text.
 
 import { stringify } from "smol-toml";
-import { button, deploy, enter, expect, link, region, send, settled, test } from "./fixtures.js";
+import { button, deploy, enter, expect, link, region, send, settled, test, track } from "./fixtures.js";
 
 const marked = (word) => `<img class=made src=x onerror=alert(1)>${word} "'&amp; {a|b} %2F/?#\\`;
 const [activity, view, step, item, dimension, measure] = ["Order", "View", "Step", "Item", "Dim", "Count"].map(marked);
@@ -95,6 +95,55 @@ test("markup in names and data is text on every page", async ({ page, server }) 
   await link(region(page, "Related"), /\.\.$/).click();
   await settled(page);
   await expect(region(page, "Summary")).toContainText("Only a later part");
+});
+
+test("markup in messages and profiles is text", async ({ page, server }) => {
+  const [service, instance, message, type, error, stage, name, profile] = [
+    "service",
+    "run",
+    "message",
+    "type",
+    "error",
+    "stage",
+    "name",
+    "profile",
+  ].map(marked);
+  const on = { service, direction: "in" };
+  await deploy(
+    server,
+    stringify({
+      activities: { [activity]: { items: { [item]: "text" } } },
+      profiles: {
+        [profile]: {
+          activity,
+          description: marked("about"),
+          on,
+          id,
+          begin: true,
+          data: { [item]: { property: name } },
+        },
+      },
+    }),
+  );
+  const [markup, properties] = ["<img class=made src=x onerror=alert(1)>", { [name]: value }];
+  await track(server, [
+    { service, instance, direction: "in", message, type, error, properties, body: JSON.stringify({ [name]: value }) },
+    { service, instance, stage },
+    { service, instance, direction: "out", message: token, body: value },
+  ]);
+  const open = await enter(page, server);
+  for (const [path, params, ...texts] of [
+    ["/messages", { service, properties }, service, message, type, error, name, value],
+    ["/flow", { id: message }, service, instance, message, type, error, stage, name, value, id],
+    ["/flow", { id: instance, as: "list", body: message, with: token }, markup, "differ"],
+    ["/instance", { activity, id }, service, error, message, type],
+    ["/profiles", { message }, profile, marked("about"), service, message],
+    ["/profiles", { profile, message }, name, value, item, id, "It would send 1 event", "This is as it is deployed"],
+  ]) {
+    await open(path, params);
+    for (const text of texts) await expect(page.locator("main"), path).toContainText(text);
+    await expect(page.locator(".made, a[href^='javascript'], [role=alert]"), path).toHaveCount(0);
+  }
 });
 
 test("the policy stops a script that got into the page", async ({ page, server, expectedErrors }) => {

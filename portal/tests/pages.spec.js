@@ -2,6 +2,19 @@
 
 import { button, enter, expect, expectAccessible, popover, settled, test } from "./fixtures.js";
 
+/** The pages about the demo's failing send, and about a profile with that message as its sample. */
+async function trackingPages(demo) {
+  const { messages } = await demo.call("/activities/Order/instances/PO-4711/messages");
+  const { id, failures } = messages.find((it) => it.failures.length > 0);
+  const [{ name }] = (await demo.call("/profile-trials", { message: id })).profiles.filter((it) => !it.mismatch);
+  const address = (path, params) => `${path}?${new URLSearchParams(params)}`;
+  return [
+    [address("/flow", { id }), failures[0].error],
+    [address("/flow", { id, as: "list", body: id, with: failures[0].message }), "Comparison"],
+    [address("/profiles", { profile: name, message: id }), "It would send"],
+  ];
+}
+
 const PAGES = [
   ["/", "Usual lead time"],
   ["/find?q=4711", "PO-4711"],
@@ -26,6 +39,8 @@ const PAGES = [
   ["/designer?view=Sales&part=Invoice", "This is as it is deployed"],
   ["/designer?view=Shipping", "This is as it is deployed"],
   ["/sql?q=select * from Order limit 50", "50 rows"],
+  ["/messages", "records"],
+  ["/profiles", "Namespaces"],
   ["/elsewhere", "This address leads nowhere"],
 ];
 
@@ -39,7 +54,7 @@ for (const [name, settings] of [
     test("each page loads, fits and is accessible", async ({ page, demo }) => {
       test.slow();
       const open = await enter(page, demo);
-      for (const [path, text] of PAGES) {
+      for (const [path, text] of [...PAGES, ...(await trackingPages(demo))]) {
         await open(path);
         await expect(page.locator("main"), path).toContainText(text);
         await expect(page.getByRole("alert"), path).toHaveCount(0);
@@ -61,6 +76,8 @@ test("menus and dialogs are accessible", async ({ page, demo }) => {
     ["/search?activity=Order", "Filter", "Received"],
     ["/pivot?view=Sales", "Boise"],
     ["/instance?activity=Order&id=PO-4711", "Ask for help"],
+    ["/profiles?profile=", "Stored message"],
+    ["/profiles?profile=", "Paste…"],
   ]) {
     await open(path);
     for (const [index, name] of names.entries()) await button(index === 0 ? page : popover(page), name).click();
@@ -75,6 +92,9 @@ test("an empty server says what to do on each page", async ({ page, server }) =>
   for (const [path, text] of [
     ["/", "Nothing is tracked yet"],
     ["/find?q=1", "No event has arrived yet"],
+    ["/messages", "No message is tracked yet"],
+    ["/profiles", "There is none yet"],
+    ["/profiles?profile=", "Choose the activity"],
     ["/search?activity=Order", "There is nothing to show under this name"],
     ["/health", "No system has sent an event yet"],
     ["/health?tab=stuck", "None is stuck"],

@@ -9,6 +9,7 @@ export interface components {
       activities: components["schemas"]["Activity"][];
     };
     Activity: {
+      built_in: boolean;
       description: string;
       former_names: string[];
       items: components["schemas"]["Item"][];
@@ -25,6 +26,29 @@ export interface components {
     Attention: {
       instances: components["schemas"]["Standing"][];
       next_offset?: number | null;
+    };
+    Backfill: {
+      /** @default false */
+      dry_run?: boolean;
+      /** @default null */
+      from?: string | null;
+      /** @default null */
+      to?: string | null;
+    };
+    Backfilled: {
+      /** Format: int64 */
+      events: number;
+      /** Format: int64 */
+      matched: number;
+      /** Format: int64 */
+      rejected: number;
+      /** Format: int64 */
+      without_body: number;
+    };
+    BodyFacts: {
+      /** Format: int64 */
+      bytes: number;
+      sha256: string;
     };
     /** @enum {string} */
     Chart: "bars" | "stacked" | "lines" | "table";
@@ -83,6 +107,8 @@ export interface components {
       name: string;
       type: string;
     };
+    /** @enum {string} */
+    Direction: "in" | "out";
     Discard: {
       ids: number[];
     };
@@ -115,6 +141,9 @@ export interface components {
       other_rejects: number;
       /** Format: int64 */
       rejects: number;
+      /** Format: int64 */
+      service_instances: number;
+      shared_service_instances: string[];
     };
     Event: {
       activity: string;
@@ -135,6 +164,13 @@ export interface components {
       seq?: number | null;
       source?: string | null;
       underway?: boolean;
+    };
+    Failure: {
+      at: string;
+      error: string;
+      instance: string;
+      message?: string | null;
+      service: string;
     };
     File: {
       name: string;
@@ -158,6 +194,32 @@ export interface components {
       sql?: string | null;
       value?: components["schemas"]["Scalar"] | null;
     };
+    Flow: {
+      instances: components["schemas"]["LinkedInstance"][];
+      next_offset?: number | null;
+      services: components["schemas"]["FlowService"][];
+    };
+    FlowService: {
+      before_parent: boolean;
+      ended_at?: string | null;
+      error?: string | null;
+      in: string[];
+      /** Format: int64 */
+      in_count: number;
+      instance: string;
+      kind?: components["schemas"]["ServiceKind"] | null;
+      out: string[];
+      /** Format: int64 */
+      out_count: number;
+      /** Format: int64 */
+      record_count: number;
+      records: components["schemas"]["TrackedRecord"][];
+      service: string;
+      started_at: string;
+      state: components["schemas"]["ServiceState"];
+      trace?: string | null;
+      type?: string | null;
+    };
     Found: {
       /** Format: int64 */
       backlog: number;
@@ -172,6 +234,22 @@ export interface components {
       value: string;
     };
     Instance: components["schemas"]["Standing"] & components["schemas"]["Story"];
+    InstanceMessage: {
+      at: string;
+      failures: components["schemas"]["Failure"][];
+      id: string;
+      milestone?: string | null;
+      more_services: boolean;
+      record?: components["schemas"]["TrackedRecord"] | null;
+      /** Format: int64 */
+      services: number;
+    };
+    InstanceMessages: {
+      messages: components["schemas"]["InstanceMessage"][];
+      next_offset?: number | null;
+      /** Format: int64 */
+      total: number;
+    };
     InstanceName: {
       activity: string;
       id: string;
@@ -183,6 +261,12 @@ export interface components {
       key: boolean;
       name: string;
       type: string;
+    };
+    LinkedInstance: {
+      activity: string;
+      first_at: string;
+      id: string;
+      status: components["schemas"]["InstanceStatus"];
     };
     Maintained: {
       /** Format: int64 */
@@ -210,6 +294,53 @@ export interface components {
       /** Format: double */
       relative_error?: number | null;
       unit?: string | null;
+    };
+    Message: {
+      at?: string | null;
+      body?: string | null;
+      body_base64?: string | null;
+      direction?: components["schemas"]["Direction"] | null;
+      error?: string | null;
+      instance: string;
+      kind?: components["schemas"]["ServiceKind"] | null;
+      message?: string | null;
+      properties?: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      /** Format: int64 */
+      seq?: number | null;
+      service: string;
+      stage?: string | null;
+      type?: string | null;
+    };
+    MessageMatches: {
+      next?: string | null;
+      not_searched?: string | null;
+      records: components["schemas"]["TrackedRecord"][];
+    };
+    MessageSearch: {
+      /** @default null */
+      after?: string | null;
+      /** @default null */
+      direction?: components["schemas"]["Direction"] | null;
+      /** @default null */
+      from?: string | null;
+      /** @default null */
+      limit?: number | null;
+      /** @default {} */
+      properties?: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      /** @default null */
+      service?: string | null;
+      /** @default null */
+      state?: components["schemas"]["ServiceState"] | null;
+      /** @default null */
+      text?: string | null;
+      /** @default null */
+      to?: string | null;
+      /** @default null */
+      type?: string | null;
     };
     NewNote: {
       activity: string;
@@ -255,6 +386,23 @@ export interface components {
       at: string;
       id: string;
       status: components["schemas"]["InstanceStatus"];
+    };
+    Outline: {
+      language: string;
+      more: boolean;
+      namespaces: {
+        [key: string]: string;
+      };
+      nodes: components["schemas"]["OutlineNode"][];
+      root?: string | null;
+    };
+    OutlineNode: {
+      depth: number;
+      each?: string | null;
+      name: string;
+      path: string;
+      relative?: string | null;
+      value?: string | null;
     };
     PassedStep: {
       at: string;
@@ -344,6 +492,7 @@ export interface components {
       /** Format: int64 */
       accepted: number;
       rejected: components["schemas"]["Rejection"][];
+      unmapped?: components["schemas"]["Unmapped"][];
     };
     RecordedEvent: {
       at: string;
@@ -374,6 +523,7 @@ export interface components {
       error: string;
       /** Format: int64 */
       id: number;
+      is_message: boolean;
       received_at: string;
       text: string;
     };
@@ -409,6 +559,14 @@ export interface components {
       dry_run?: boolean;
       /** Format: int64 */
       version: number;
+    };
+    Sample: {
+      /** @default null */
+      body?: string | null;
+      /** @default null */
+      body_base64?: string | null;
+      /** @default [] */
+      files?: components["schemas"]["File"][];
     };
     Saved: {
       content: components["schemas"]["Saving"];
@@ -468,6 +626,10 @@ export interface components {
       /** @default [] */
       sort?: string[];
     };
+    /** @enum {string} */
+    ServiceKind: "receive" | "process" | "send";
+    /** @enum {string} */
+    ServiceState: "active" | "completed" | "failed";
     SignIn: {
       secret: string;
     };
@@ -502,6 +664,7 @@ export interface components {
       activity: string;
       archived: boolean;
       conflicts: components["schemas"]["Conflict"][];
+      error?: string | null;
       /** Format: int64 */
       event_count: number;
       first_at: string;
@@ -574,6 +737,56 @@ export interface components {
       from: string;
       /** Format: int64 */
       step_seconds: number;
+    };
+    TrackedRecord: {
+      at: string;
+      body?: components["schemas"]["BodyFacts"] | null;
+      body_withheld?: string | null;
+      direction?: components["schemas"]["Direction"] | null;
+      error?: string | null;
+      instance: string;
+      message?: string | null;
+      properties: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      service: string;
+      stage?: string | null;
+      state: components["schemas"]["ServiceState"];
+      type?: string | null;
+    };
+    TrackedRecords: {
+      next_offset?: number | null;
+      records: components["schemas"]["TrackedRecord"][];
+      /** Format: int64 */
+      total: number;
+    };
+    Trial: {
+      /** @default [] */
+      files?: components["schemas"]["File"][];
+      /** @default null */
+      message?: string | null;
+      /** @default null */
+      profile?: string | null;
+      /** @default null */
+      sample?: components["schemas"]["Message"] | null;
+    };
+    Tried: {
+      profiles: components["schemas"]["TriedProfile"][];
+    };
+    TriedProfile: {
+      errors: string[];
+      /** Format: int64 */
+      event_count: number;
+      events: components["schemas"]["Event"][];
+      mismatch?: string | null;
+      name: string;
+    };
+    Unmapped: {
+      error: string;
+      /** Format: int64 */
+      index: number;
+      /** Format: int64 */
+      line: number;
     };
     Upkeep: {
       last: components["schemas"]["Maintained"];

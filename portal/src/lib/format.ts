@@ -93,6 +93,9 @@ export function valueText(value: Scalar | undefined, { type, unit, isMeasure }: 
 export const sentence = (text: string): string =>
   text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 
+export const shortened = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+
 export const listed = (words: string[]): string => new Intl.ListFormat("en-GB").format(words);
 
 const partOf = (type: string) => ROUNDED.formatToParts(10_000.5).find((part) => part.type === type)?.value ?? "";

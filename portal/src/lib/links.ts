@@ -1,4 +1,5 @@
-import type { Filter, Members, Saving, Scope } from "../api/types";
+import { isBuiltIn } from "../api/messages";
+import type { Filter, Members, MessageSearch, Saving, Scope, TrackedRecord } from "../api/types";
 import { asJson, withQuery, type Params } from "./router";
 
 /** An activity as a view shows it, or with no view the whole of it. */
@@ -19,8 +20,38 @@ export const scopeParams = ({ filter, slices, window, now, zone }: Scope = {}): 
 
 export const findLink = (text: string): string => withQuery("/find", { q: text, list: "1" });
 
+/** Longer text would make an address that servers refuse, so it is searched for by its start. */
+const LINKED_CHARACTERS = 300;
+
+export const linkedStart = (text: string): string =>
+  [...text.slice(0, 2 * LINKED_CHARACTERS)].slice(0, LINKED_CHARACTERS).join("");
+
+/** The ID is a message's, a service instance's or a trace's. The rest is what the page opens with. */
+export const flowLink = (id: string, chosen: { service?: string; body?: string | null; sha?: string } = {}): string =>
+  withQuery("/flow", { id, ...chosen });
+
+export const recordLink = ({ message, instance, body }: TrackedRecord): string =>
+  flowLink(message ?? instance, { service: instance, body: message, sha: body?.sha256 });
+
+export const messageSearchParams = ({ properties = {}, ...rest }: MessageSearch): Params => ({
+  ...rest,
+  properties: Object.keys(properties).length > 0 ? asJson(properties) : undefined,
+});
+
+export const messagesLink = (search: MessageSearch): string => withQuery("/messages", messageSearchParams(search));
+
+/** A tracked message, and the service instance whose record of it is meant. */
+export interface StoredSample {
+  message?: string;
+  service?: string;
+}
+
+/** An empty name is a new profile. */
+export const profileLink = (profile: string | undefined, { message, service }: StoredSample): string =>
+  withQuery("/profiles", { profile, message, service });
+
 export const instanceLink = (activity: string, id: string, at?: string | null): string =>
-  withQuery("/instance", { activity, id, at });
+  isBuiltIn(activity) ? flowLink(id, { service: id }) : withQuery("/instance", { activity, id, at });
 
 export const searchLink = (subject: Subject, scope?: Scope, cell?: Members): string =>
   withQuery("/search", { ...subjectParams(subject), ...scopeParams(scope), cell: asJson(cell) });

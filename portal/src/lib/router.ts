@@ -43,6 +43,8 @@ export const useParams = (): URLSearchParams => useUrl().searchParams;
 
 export const textParam = (params: URLSearchParams, name: string): string | undefined => params.get(name) ?? undefined;
 
+export const offsetParam = (params: URLSearchParams, name = "offset"): number => Number(params.get(name)) || 0;
+
 export const listParam = (params: URLSearchParams, name: string): string[] | undefined =>
   params.has(name) ? params.getAll(name).filter(Boolean) : undefined;
 

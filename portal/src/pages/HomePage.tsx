@@ -3,6 +3,7 @@ import { Sparkles } from "lucide-react";
 import { useState } from "react";
 import { routeOf, scopeToSend } from "../analysis/catalog";
 import { stuckMeaning, useStuckCount, useUsual } from "../analysis/usual";
+import { isBuiltIn } from "../api/messages";
 import { live, useOpenNotes, useStatus } from "../api/queries";
 import type { ActivityStatus, Pivoted, Status } from "../api/types";
 import { counted, localTime, number, span } from "../lib/format";
@@ -131,6 +132,7 @@ function ActivityCard({
 function Overview({ status }: { status: Status }) {
   const [shown, setShown] = useState(CARDS_AT_ONCE);
   const notes = useOpenNotes().data?.total;
+  const activities = status.activities.filter(({ name }) => !isBuiltIn(name));
   if (status.activities.length === 0) {
     return (
       <Empty icon={Sparkles} title="Nothing is tracked yet">
@@ -150,12 +152,21 @@ function Overview({ status }: { status: Status }) {
         <h2>Activities</h2>
         <LiveBadge />
       </div>
+      {activities.length === 0 && (
+        <Empty icon={Sparkles} title="Only messages are tracked so far">
+          <p>
+            You can <Link to="/messages">search them</Link>. To follow the business in them,{" "}
+            <Link to={withQuery("/designer", { new: "activity" })}>define an activity</Link> and fill it with a{" "}
+            <Link to="/profiles">profile</Link>.
+          </p>
+        </Empty>
+      )}
       <div className="tiles">
-        {status.activities.slice(0, shown).map((activity) => (
+        {activities.slice(0, shown).map((activity) => (
           <ActivityCard key={activity.name} activity={activity} now={status.now} />
         ))}
       </div>
-      {status.activities.length > shown && (
+      {activities.length > shown && (
         <button className="button" onClick={() => setShown(shown + CARDS_AT_ONCE)}>
           Show more activities
         </button>

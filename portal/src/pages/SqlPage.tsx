@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { Database, Play } from "lucide-react";
-import { useMemo, useRef } from "react";
-import { catalogOf, quoted } from "../analysis/catalog";
+import { useMemo, useRef, useState } from "react";
+import { catalogOf, quoted, type Field } from "../analysis/catalog";
 import { call } from "../api/client";
-import { useActivities, useViews } from "../api/queries";
+import { once, useActivities, useViews } from "../api/queries";
 import type { Table } from "../api/types";
 import { counted, number, viewerZone } from "../lib/format";
 import { useEdited } from "../lib/hooks";
@@ -15,6 +15,7 @@ import { Empty, Failure, Loading } from "../ui/states";
 import "./sql.css";
 
 const SHOWN_ROWS = 10_000;
+const TRACKING_TABLES = ["service_instances", "message_events", "track_records"];
 
 async function run(sql: string, signal: AbortSignal) {
   const started = performance.now();
@@ -28,7 +29,47 @@ async function run(sql: string, signal: AbortSignal) {
   };
 }
 
-function Tables({ insert, show }: { insert: (text: string) => void; show: (sql: string) => void }) {
+interface Uses {
+  insert: (text: string) => void;
+  show: (sql: string) => void;
+}
+
+interface EntryProps extends Uses {
+  path: string[];
+  /** If they are not given, the table is asked for them once it is opened. */
+  columns?: Field[];
+}
+
+function TableEntry({ path, columns, insert, show }: EntryProps) {
+  const [isOpen, setOpen] = useState(false);
+  const name = columns ? path.map(quoted).join(".") : path.join(".");
+  const asked = useQuery({
+    ...once<Table>("/sql", { sql: `select * from ${name} limit 0` }),
+    enabled: isOpen && !columns,
+  });
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{path.join(".")}</summary>
+      <button className="button subtle" onClick={() => show(`select * from ${name} limit 100`)}>
+        <Play /> Show 100 rows
+      </button>
+      {asked.error && <Failure error={asked.error} />}
+      {(columns ?? asked.data?.columns)?.map((column) => (
+        <button
+          key={column.name}
+          className="column"
+          title="Insert this name"
+          onClick={() => insert(quoted(column.name))}
+        >
+          <span className="clipped">{column.name}</span>
+          <span className="quiet small">{column.type}</span>
+        </button>
+      ))}
+    </details>
+  );
+}
+
+function Tables(uses: Uses) {
   const [activities, views] = [useActivities().data, useViews().data];
   if (!activities || !views) return <Loading />;
   const subjects = [
@@ -41,29 +82,12 @@ function Tables({ insert, show }: { insert: (text: string) => void; show: (sql: 
       {subjects.length === 0 && <p className="quiet">Each activity will be a table.</p>}
       {subjects.map((subject) => {
         const path = [subject.view, subject.activity].filter((name) => name !== undefined);
-        const name = path.map(quoted).join(".");
-        return (
-          <details key={name}>
-            <summary>{path.join(".")}</summary>
-            <button className="button subtle" onClick={() => show(`select * from ${name} limit 100`)}>
-              <Play /> Show 100 rows
-            </button>
-            {catalogOf(subject, activities, views)
-              ?.columns.filter((column) => column.name !== "_elapsed")
-              .map((column) => (
-                <button
-                  key={column.name}
-                  className="column"
-                  title="Insert this name"
-                  onClick={() => insert(quoted(column.name))}
-                >
-                  <span className="clipped">{column.name}</span>
-                  <span className="quiet small">{column.type}</span>
-                </button>
-              ))}
-          </details>
-        );
+        const columns = catalogOf(subject, activities, views)?.columns.filter(({ name }) => name !== "_elapsed");
+        return <TableEntry key={JSON.stringify(path)} path={path} columns={columns ?? []} {...uses} />;
       })}
+      {TRACKING_TABLES.map((name) => (
+        <TableEntry key={name} path={["tracking", name]} {...uses} />
+      ))}
     </section>
   );
 }

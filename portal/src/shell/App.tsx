@@ -2,6 +2,7 @@ import { Compass } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef, type ComponentType } from "react";
 import { proof } from "../api/client";
 import { queryClient, refreshAll, useStatus } from "../api/queries";
+import type { Status } from "../api/types";
 import { time } from "../lib/format";
 import { useUrl } from "../lib/router";
 import { useSetting } from "../lib/setting";
@@ -10,6 +11,7 @@ import { FindPage } from "../pages/find/FindPage";
 import { HealthPage } from "../pages/health/HealthPage";
 import { HomePage } from "../pages/HomePage";
 import { InstancePage } from "../pages/instance/InstancePage";
+import { MessagesPage } from "../pages/messages/MessagesPage";
 import { PivotPage } from "../pages/pivot/PivotPage";
 import { SearchPage } from "../pages/search/SearchPage";
 import { SqlPage } from "../pages/SqlPage";
@@ -29,6 +31,9 @@ const PAGES = new Map<string, ComponentType>([
   ["/search", SearchPage],
   ["/pivot", PivotPage],
   ["/map", lazy(() => import("../pages/map/MapPage"))],
+  ["/messages", MessagesPage],
+  ["/flow", lazy(() => import("../pages/flow/FlowPage"))],
+  ["/profiles", lazy(() => import("../pages/profiles/ProfilesPage"))],
   ["/health", HealthPage],
   ["/designer", lazy(() => import("../pages/designer/DesignerPage"))],
   ["/sql", SqlPage],
@@ -44,8 +49,9 @@ function NoSuchPage() {
   );
 }
 
-/** Someone else may deploy while this tab is open. */
-function useFreshDefinitions(version: number | undefined): void {
+/** Someone else may deploy while this tab is open, and the first message brings the built-in activity. */
+function useFreshDefinitions(status: Status | undefined): void {
+  const version = status && `${status.definitions_version} ${status.activities.length}`;
   const seen = useRef(version);
   useEffect(() => {
     if (seen.current !== undefined && seen.current !== version) void refreshAll();
@@ -56,7 +62,7 @@ function useFreshDefinitions(version: number | undefined): void {
 function Portal() {
   const url = useUrl();
   const status = useStatus();
-  useFreshDefinitions(status.data?.definitions_version);
+  useFreshDefinitions(status.data);
   const main = useRef<HTMLElement>(null);
   const place = [
     url.pathname,

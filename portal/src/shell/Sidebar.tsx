@@ -1,9 +1,11 @@
 import {
+  Cable,
   Database,
   HeartPulse,
   House,
   LayoutDashboard,
   LogOut,
+  Mails,
   Menu,
   Moon,
   PencilRuler,
@@ -66,6 +68,9 @@ function Places() {
       <Entry {...page("/")} icon={House}>
         Home
       </Entry>
+      <Entry to="/messages" current={pathname === "/messages" || pathname === "/flow"} icon={Mails}>
+        Messages
+      </Entry>
       <Entry {...page("/health")} icon={HeartPulse}>
         Health <HealthDot />
       </Entry>
@@ -84,6 +89,9 @@ function Places() {
       <div className="group">Tools</div>
       <Entry {...page("/designer")} icon={PencilRuler}>
         Designer
+      </Entry>
+      <Entry {...page("/profiles")} icon={Cable}>
+        Profiles
       </Entry>
       <Entry {...page("/sql")} icon={Database}>
         SQL

@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import { Download } from "lucide-react";
 import { useId, useState, type ComponentProps, type ReactNode } from "react";
 import { refreshAll } from "../api/queries";
 import { Failure } from "./states";
@@ -29,6 +30,19 @@ export function ActionButton({ action, ...rest }: { action: Action } & Component
         disabled={isPending || rest.disabled}
         onClick={() => mutate()}
       />
+      {error && <Failure error={error} />}
+    </>
+  );
+}
+
+/** Unlike an action, it changes nothing, so nothing is asked for again. */
+export function DownloadButton({ save, title }: { save: () => Promise<void>; title: string }) {
+  const { mutate, isPending, error } = useMutation({ mutationFn: save });
+  return (
+    <>
+      <button type="button" className="button" title={title} disabled={isPending} onClick={() => mutate()}>
+        <Download /> Download
+      </button>
       {error && <Failure error={error} />}
     </>
   );

@@ -1,4 +1,5 @@
-import type { Standing } from "../api/types";
+import { CircleX } from "lucide-react";
+import type { ServiceState, Standing } from "../api/types";
 import { time } from "../lib/format";
 
 export function Time({ at, format = time }: { at: string; format?: (at: string) => string }) {
@@ -16,6 +17,17 @@ export function StatusBadge({ status }: { status: Standing["status"] }) {
   return (
     <span className={`badge ${status}`} title={title}>
       {STATUS_WORDS[status]}
+    </span>
+  );
+}
+
+export const STATE_WORDS = { active: "Active", completed: "Completed", failed: "Failed" };
+
+export function StateBadge({ state }: { state: ServiceState }) {
+  return (
+    <span className={`badge ${state}`}>
+      {state === "failed" && <CircleX />}
+      {STATE_WORDS[state]}
     </span>
   );
 }

@@ -1,5 +1,6 @@
-import { X } from "lucide-react";
+import { Plus, X } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import { localTime } from "../lib/format";
 
 type Controlled<Tag extends "input" | "select"> = Omit<ComponentProps<Tag>, "value" | "onChange"> & {
   value: string;
@@ -55,6 +56,28 @@ export function RemoveButton({ what, remove }: { what: string; remove: () => voi
     <button type="button" className="icon-button" aria-label={`Remove ${what}`} title="Remove" onClick={remove}>
       <X />
     </button>
+  );
+}
+
+export function AddButton({ add, children }: { add: () => void; children: string }) {
+  return (
+    <button type="button" className="button subtle" aria-label={`Add ${children.toLowerCase()}`} onClick={add}>
+      <Plus /> {children}
+    </button>
+  );
+}
+
+/** A time in the viewer's zone, as the API takes it. Empty for none. */
+export function TimeInput({ value, set }: { value: string; set: (value: string) => void }) {
+  const isTime = (text: string) => !Number.isNaN(Date.parse(text));
+  return (
+    <Input
+      type="datetime-local"
+      step={1}
+      max="9999-12-31T23:59"
+      value={isTime(value) ? localTime(value) : ""}
+      set={(it) => set(isTime(it) ? new Date(it).toISOString() : "")}
+    />
   );
 }
 

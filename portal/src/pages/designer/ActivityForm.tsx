@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { navigate, withQuery } from "../../lib/router";
-import { Checkbox, Field, Input, RemoveButton, Select, type Option } from "../../ui/inputs";
+import { AddButton, Checkbox, Field, Input, RemoveButton, Select, type Option } from "../../ui/inputs";
 import { Card, Page } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import {
@@ -12,7 +12,7 @@ import {
   type ItemDraft,
 } from "./activityDraft";
 import type { ActivitySettings, Document } from "./document";
-import { AddButton, ZoneSelect, type Editing } from "./fields";
+import { ZoneSelect, type Editing } from "./fields";
 import { Outcome } from "./Outcome";
 import { RemoveDefinition } from "./RemoveDefinition";
 import { useDraft } from "./useDraft";

@@ -1,4 +1,5 @@
 import { Download, Plus } from "lucide-react";
+import { isBuiltIn } from "../../api/messages";
 import { useActivities } from "../../api/queries";
 import { download } from "../../lib/download";
 import { counted, listed } from "../../lib/format";
@@ -48,11 +49,13 @@ function List({ title, kind, about, entries }: ListProps) {
 }
 
 function Overview({ document, text, unknown }: { document: Document; text: string; unknown: string | null }) {
-  const activities = Object.entries(document.activities ?? {}).map(([name, { description, removed, items = {} }]) => ({
-    name,
-    description,
-    detail: removed ? "Removed: deploy it to restore it" : counted(Object.keys(items).length, "item"),
-  }));
+  const activities = Object.entries(document.activities ?? {})
+    .filter(([name]) => !isBuiltIn(name))
+    .map(([name, { description, removed, items = {} }]) => ({
+      name,
+      description,
+      detail: removed ? "Removed: deploy it to restore it" : counted(Object.keys(items).length, "item"),
+    }));
   const views = Object.entries(document.views ?? {}).map(([name, { description, activities = {} }]) => ({
     name,
     description,
@@ -68,7 +71,13 @@ function Overview({ document, text, unknown }: { document: Document; text: strin
         </button>
       }
     >
-      {unknown && <Notice tone="info">Nothing is defined under the name “{unknown}”.</Notice>}
+      {unknown && (
+        <Notice tone="info">
+          {isBuiltIn(unknown)
+            ? `${unknown} is built in. Views can show it, and its few settings are made in TOML.`
+            : `Nothing is defined under the name “${unknown}”.`}
+        </Notice>
+      )}
       <div className="tiles">
         <List
           title="Activities"
@@ -105,7 +114,7 @@ export default function DesignerPage() {
   const [view, activity, fresh] = [params.get("view"), params.get("activity"), params.get("new")];
   const [storedView, storedActivity] = [
     entryNamed(document.views, view ?? ""),
-    entryNamed(document.activities, activity ?? ""),
+    isBuiltIn(activity ?? "") ? undefined : entryNamed(document.activities, activity ?? ""),
   ];
   if (storedView || fresh === "view")
     return <ViewForm document={document} activities={activities.data} stored={storedView} />;

@@ -1,7 +1,7 @@
 import { TIME_LEVELS } from "../../lib/periods";
-import { Input, RemoveButton, Select } from "../../ui/inputs";
+import { AddButton, Input, RemoveButton, Select } from "../../ui/inputs";
 import type { Stage } from "./document";
-import { AddButton, Several, type Editing } from "./fields";
+import { Several, type Editing } from "./fields";
 import type { DimensionDraft, RangeDraft } from "./viewDraft";
 
 /** The names that a view's parts may use. */

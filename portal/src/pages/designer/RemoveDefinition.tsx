@@ -8,6 +8,8 @@ const CONSEQUENCES = {
   activities:
     "Its data is kept, and comes back if it is restored. Until then it cannot be found, and its events are rejected.",
   views: "No data goes with it. Restoring an earlier version brings it back, with its dashboard.",
+  profiles: "The events that it has sent stay. New messages no longer give any.",
+  namespaces: "This is refused if a path still uses the prefix.",
 };
 
 export function RemoveDefinition({ section, name }: { section: keyof typeof CONSEQUENCES; name: string }) {
@@ -15,11 +17,11 @@ export function RemoveDefinition({ section, name }: { section: keyof typeof CONS
     await call("/definitions", {
       files: [{ name: `removal of ${name}`, text: stringify({ [section]: { [name]: REMOVED } }) }],
     });
-    navigate("/designer", { replace: true });
+    navigate(location.pathname, { replace: true });
     return `${name} is removed`;
   }
   return (
-    <Opener face="Remove…">
+    <Opener face="Remove…" aria-label={section === "namespaces" ? `Remove ${name}…` : undefined}>
       {(close) => (
         <Dialog title={`Remove ${name}?`} confirm="Remove" danger action={remove} close={close}>
           <p>{CONSEQUENCES[section]}</p>

@@ -8,7 +8,7 @@ import { Dialog, Opener } from "../../ui/actions";
 import { Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
-import { Changes } from "./Outcome";
+import { Changes } from "./DeployCard";
 
 const FIRST_VERSIONS = 10;
 

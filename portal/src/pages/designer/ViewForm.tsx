@@ -1,5 +1,6 @@
 import { Plus } from "lucide-react";
 import { findActivity } from "../../analysis/catalog";
+import { isBuiltIn } from "../../api/messages";
 import type { Activities } from "../../api/types";
 import { navigate, useParams, withQuery } from "../../lib/router";
 import { Field, Input, RemoveButton } from "../../ui/inputs";
@@ -23,7 +24,9 @@ interface Props {
 
 export function ViewForm({ document, activities, stored }: Props) {
   const [params, all] = [useParams(), activities.activities.map(({ name }) => name)];
-  const { draft, setDraft, discard, isBehind } = useDraft(viewDraft(stored, all[0]));
+  const { draft, setDraft, discard, isBehind } = useDraft(
+    viewDraft(stored, all.find((it) => !isBuiltIn(it)) ?? all[0]),
+  );
   const { facets } = draft;
   const name = draft.name.trim();
   // A removed activity's part stays in the draft, to be there when it is restored.

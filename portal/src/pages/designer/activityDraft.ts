@@ -1,4 +1,5 @@
 import { sameName } from "../../analysis/catalog";
+import { isBuiltIn } from "../../api/messages";
 import { entryNamed, namingFault, type ActivitySettings, type Document } from "./document";
 
 export interface ItemDraft {
@@ -58,6 +59,7 @@ const formerNames = ({ name, known }: { name: string; known: string[] }) => {
 
 export function activityFault(draft: ActivityDraft, { activities = {} }: Document): string | undefined {
   if (!draft.name.trim()) return "Give the activity a name.";
+  if (isBuiltIn(draft.name.trim())) return "A built-in activity has this name. Choose another.";
   const others = Object.entries(activities).filter(([name]) => name !== draft.known.at(-1));
   const namesake = others.find(([name, { was = [] }]) =>
     [name, ...was].some((own) => sameName(own, draft.name.trim())),

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { parse } from "smol-toml";
 import { sameName } from "../../analysis/catalog";
 import { request } from "../../api/client";
+import type { Profile } from "../profiles/profile";
 
 type Named<T> = Record<string, T>;
 
@@ -76,6 +77,8 @@ export interface Document {
   activities?: Named<ActivitySettings>;
   views?: Named<ViewSettings>;
   calendars?: Named<object>;
+  namespaces?: Named<string>;
+  profiles?: Named<Profile>;
 }
 
 export const REMOVED = { removed: true };

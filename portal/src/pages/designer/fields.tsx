@@ -1,6 +1,6 @@
-import { ChevronDown, Plus } from "lucide-react";
+import { ChevronDown } from "lucide-react";
 import type { ReactNode } from "react";
-import { Input, RemoveButton, Select } from "../../ui/inputs";
+import { AddButton, Input, RemoveButton, Select } from "../../ui/inputs";
 import { Menu, toggled } from "../../ui/Menu";
 import { Popover } from "../../ui/Popover";
 import type { Part } from "./viewDraft";
@@ -14,14 +14,6 @@ const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zon
 
 export function ZoneSelect({ none, ...editing }: Editing<string> & { none?: string }) {
   return <Select options={[...(none ? [["none", none] as const] : []), ...ZONES]} {...editing} />;
-}
-
-export function AddButton({ add, children }: { add: () => void; children: string }) {
-  return (
-    <button type="button" className="button subtle" aria-label={`Add ${children.toLowerCase()}`} onClick={add}>
-      <Plus /> {children}
-    </button>
-  );
 }
 
 /** Several of the options, in the order in which they are ticked. */

@@ -6,7 +6,7 @@ import type { Found, Hit } from "../../api/types";
 import { useEdited, useSettled } from "../../lib/hooks";
 import { instanceLink } from "../../lib/links";
 import { navigate, withQuery } from "../../lib/router";
-import { StatusBadge } from "../../ui/bits";
+import { StateBadge, StatusBadge } from "../../ui/bits";
 import "./find.css";
 
 const SUGGESTIONS = 6;
@@ -14,6 +14,11 @@ const TYPING_MS = 200;
 const FEWEST_CHARACTERS = 3;
 
 export const hitLink = (hit: Hit): string => instanceLink(hit.activity, hit.id, hit.first_at);
+
+/** A service instance that failed has ended too, and must not look fine. */
+export function HitBadge({ hit }: { hit: Hit }) {
+  return typeof hit.error === "string" ? <StateBadge state="failed" /> : <StatusBadge status={hit.status} />;
+}
 
 const matchText = ({ matched, value }: Hit): string =>
   matched === "id" ? "" : `${matched === "token" ? "also known as" : matched} ${value}`;
@@ -120,7 +125,7 @@ export function FindBox({ large = false, hasShortcut = true, initial = "" }: Pro
             <span className="clipped">
               {hit.activity} <strong>{hit.id}</strong> <span className="quiet">{matchText(hit)}</span>
             </span>
-            <StatusBadge status={hit.status} />
+            <HitBadge hit={hit} />
           </li>
         ))}
       </ul>

@@ -1,20 +1,22 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { useEffect } from "react";
+import { isBuiltIn } from "../../api/messages";
 import { once, refreshAll, useActivities } from "../../api/queries";
 import type { Activities, Found, Hit } from "../../api/types";
-import { counted } from "../../lib/format";
+import { counted, shortened } from "../../lib/format";
 import { matchingLink } from "../../lib/links";
 import { here, navigate, textParam, useParams, withQuery } from "../../lib/router";
-import { StatusBadge, Time } from "../../ui/bits";
+import { Time } from "../../ui/bits";
 import { Card, Page, Table } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { Empty, Loaded, Loading, Notice } from "../../ui/states";
 import { Assurance, RejectsMentioning } from "./Assurance";
-import { FindBox, hitLink } from "./FindBox";
+import { FindBox, HitBadge, hitLink } from "./FindBox";
 
 const FIRST_HITS = 50;
 const MOST_HITS = 1000;
+const ERROR_CHARACTERS = 100;
 /** What a hit has matched, if not an item. */
 const NAMES = ["id", "token"];
 
@@ -22,7 +24,10 @@ const NAMES = ["id", "token"];
 function meant({ hits }: Found, activities?: Activities): Hit | undefined {
   const isKey = ({ activity, matched }: Hit) =>
     activities?.activities.find((it) => it.name === activity)?.items.some((item) => item.key && item.name === matched);
-  const named = hits.filter((hit) => hit.exact && (NAMES.includes(hit.matched) || isKey(hit)));
+  const all = hits.filter((hit) => hit.exact && (NAMES.includes(hit.matched) || isKey(hit)));
+  // An order's number may be on its messages too, and the order leads to those.
+  const business = all.filter((hit) => !isBuiltIn(hit.activity));
+  const named = business.length > 0 ? business : all;
   return named.length === 1 ? named[0] : hits.length === 1 && hits[0]?.exact ? hits[0] : undefined;
 }
 
@@ -82,9 +87,15 @@ function Hits({ found, text, limit }: { found: Found; text: string; limit: numbe
                 </Link>
               </th>
               <td>
-                <StatusBadge status={hit.status} />
+                <HitBadge hit={hit} />
               </td>
-              <td>{hit.last_milestone}</td>
+              <td>
+                {hit.error ? (
+                  <span className="error-text">{shortened(hit.error, ERROR_CHARACTERS)}</span>
+                ) : (
+                  hit.last_milestone
+                )}
+              </td>
               <td>
                 <Time at={hit.last_at} />
               </td>

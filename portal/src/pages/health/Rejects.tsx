@@ -1,11 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleCheck, RotateCw } from "lucide-react";
-import { useState } from "react";
+import { CircleCheck, Download, RotateCw } from "lucide-react";
+import { useMemo, useState } from "react";
 import { call } from "../../api/client";
 import { parseJson, type Value } from "../../api/json";
 import { live } from "../../api/queries";
 import type { Receipt, Reject, Rejects as RejectsPage, Status } from "../../api/types";
-import { counted, number, preciseTime, sentence } from "../../lib/format";
+import { download } from "../../lib/download";
+import { counted, number, preciseTime, sentence, shortened } from "../../lib/format";
 import { useEdited } from "../../lib/hooks";
 import { change, here, textParam, useParams, withQuery } from "../../lib/router";
 import { ActionButton, Dialog, Opener } from "../../ui/actions";
@@ -17,6 +18,8 @@ import { Empty, Loaded, Notice } from "../../ui/states";
 const PAGE_ROWS = 20;
 const HEADING_CHARACTERS = 120;
 const EXAMPLE_CHARACTERS = 800;
+/** A message may have megabytes, and a box that holds them is slow. */
+const EDITED_CHARACTERS = 20_000;
 const REPLAYED_AT_ONCE = 1000;
 
 const replay = (rejects: { id: number; text?: string }[]) => call<Receipt>("/rejects/replay", { rejects });
@@ -33,7 +36,10 @@ async function replayAll(q: string | undefined, old: string, replacement: string
     const due = page.rejects.filter((reject) => Date.parse(reject.received_at) <= started);
     if (due.length === 0) break;
     const receipt = await replay(
-      due.map(({ id, text }) => ({ id, text: old ? replaced(text, old, replacement) : undefined })),
+      due.map(({ id, text }) => ({
+        id,
+        text: old && text.includes(old) ? replaced(text, old, replacement) : undefined,
+      })),
     );
     accepted += receipt.accepted;
     rejected += receipt.rejected.length;
@@ -75,37 +81,60 @@ function ReplayAllDialog({ q, sample, close }: { q?: string; sample: Reject[]; c
   );
 }
 
-function headingOf(text: string): string {
+function headingOf(text: string, isMessage: boolean): string {
+  const what = isMessage ? "message" : "event";
   try {
-    const { activity, id, source } = parseJson(text) as Record<string, Value | undefined>;
-    const named = [activity, id, source && `from ${String(source)}`].filter(Boolean).join(" ");
+    const { activity, id, source, message, instance, service } = parseJson(text) as Record<string, Value | undefined>;
+    const [names, sender] = isMessage
+      ? [message ? ["Message", message] : ["Record", instance], service]
+      : [[activity, id], source];
+    const named = [...names, sender && `from ${String(sender)}`].filter(Boolean).join(" ");
     return named.slice(0, HEADING_CHARACTERS) || "An event with no activity or ID";
   } catch {
-    return "Text that is no event";
+    return `Text that is no ${what}`;
   }
 }
 
-function Entry({ reject: { id, text, error, received_at } }: { reject: Reject }) {
+function Entry({ reject: { id, text, error, received_at, is_message } }: { reject: Reject }) {
   const [edited, setEdited] = useEdited(text);
   const [failure, setFailure] = useState<string>();
+  const [isEditable, setEditable] = useState(text.length <= EDITED_CHARACTERS);
+  const heading = useMemo(() => headingOf(text, is_message), [text, is_message]);
+  const what = is_message ? "message" : "event";
   async function tryAgain() {
-    const [refusal] = (await replay([{ id, text: edited === text ? undefined : edited }])).rejected;
-    setFailure(refusal?.error);
-    return refusal ? undefined : "The event is accepted";
+    const { rejected, unmapped } = await replay([{ id, text: edited === text ? undefined : edited }]);
+    setFailure(rejected[0]?.error);
+    if (rejected.length > 0) return undefined;
+    return `The ${what} is accepted${unmapped?.length ? ", but a profile could not use all of it" : ""}`;
   }
   return (
     <li className="card">
       <div>
-        <h2>{headingOf(text)}</h2>
+        <h2>{heading}</h2>
         <p>{sentence(error)}</p>
       </div>
-      <textarea
-        className="mono reject"
-        aria-label="The event"
-        spellCheck={false}
-        value={edited}
-        onChange={(event) => setEdited(event.target.value)}
-      />
+      {isEditable ? (
+        <textarea
+          className="mono reject"
+          aria-label={`The ${what}`}
+          spellCheck={false}
+          value={edited}
+          onChange={(event) => setEdited(event.target.value)}
+        />
+      ) : (
+        <>
+          <pre>{shortened(text, EXAMPLE_CHARACTERS)}</pre>
+          <div className="row">
+            <span className="quiet">This is the start of {counted(text.length, "character")}.</span>
+            <button className="button" onClick={() => setEditable(true)}>
+              Edit all of it
+            </button>
+            <button className="button" onClick={() => download(`reject-${id}.json`, text)}>
+              <Download /> Download
+            </button>
+          </div>
+        </>
+      )}
       {failure && <Notice tone="bad">It was rejected again. {sentence(failure)}</Notice>}
       <div className="row apart">
         <span className="quiet small">
@@ -115,7 +144,7 @@ function Entry({ reject: { id, text, error, received_at } }: { reject: Reject })
           <Opener face="Discard…">
             {(close) => (
               <Dialog
-                title="Discard this event?"
+                title={`Discard this ${what}?`}
                 confirm="Discard"
                 danger
                 action={() => call("/rejects/discard", { ids: [id] }).then(() => "Discarded")}

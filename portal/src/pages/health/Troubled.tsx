@@ -1,16 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { stuckFilter, stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
+import { isBuiltIn } from "../../api/messages";
 import { live } from "../../api/queries";
 import type { Attention, Standing, Status } from "../../api/types";
 import { counted, secondsBetween, sentence, span } from "../../lib/format";
 import { useEdited } from "../../lib/hooks";
 import { instanceLink, searchLink } from "../../lib/links";
-import { change, here, textParam, useParams, withQuery } from "../../lib/router";
+import { change, offsetParam, textParam, useParams, withQuery } from "../../lib/router";
 import { Opener } from "../../ui/actions";
 import { Select, SpanInput } from "../../ui/inputs";
 import { Table } from "../../ui/layout";
 import { Link } from "../../ui/Link";
+import { Pager } from "../../ui/Pager";
 import { Empty, Loaded } from "../../ui/states";
 import { CloseDialog } from "../instance/CloseDialog";
 
@@ -32,7 +34,7 @@ function expected({ id, status, waiting_for: ids }: Standing): string {
 }
 
 function List({ kind, activity, idleFor, now, none }: ListProps) {
-  const offset = Number(useParams().get("offset")) || 0;
+  const offset = offsetParam(useParams());
   const query = useQuery(
     live<Attention>(withQuery("/attention", { kind, activity, idle_for: idleFor, offset, limit: PAGE_ROWS })),
   );
@@ -76,18 +78,7 @@ function List({ kind, activity, idleFor, now, none }: ListProps) {
               </Table>
             </div>
           )}
-          <div className="row">
-            {offset > 0 && (
-              <Link className="button" to={here({ offset: Math.max(0, offset - PAGE_ROWS) })}>
-                Previous
-              </Link>
-            )}
-            {next_offset && (
-              <Link className="button" to={here({ offset: next_offset })}>
-                Next
-              </Link>
-            )}
-          </div>
+          <Pager offset={offset} size={PAGE_ROWS} next={next_offset} />
         </>
       )}
     </Loaded>
@@ -151,9 +142,11 @@ function StuckIn({ activity, usual, status }: { activity: string; usual: Usual; 
         {!!count && (
           <div className="row">
             <Link to={searchLink({ activity }, { filter: stuckFilter(idleFor) })}>{counted(count, "instance")}</Link>
-            <Opener face="Mark all as completed…">
-              {(close) => <CloseDialog activity={activity} which={{ idle_for: idleFor }} close={close} />}
-            </Opener>
+            {!isBuiltIn(activity) && (
+              <Opener face="Mark all as completed…">
+                {(close) => <CloseDialog activity={activity} which={{ idle_for: idleFor }} close={close} />}
+              </Opener>
+            )}
           </div>
         )}
       </div>
@@ -172,7 +165,8 @@ function StuckOf({ activity, status }: { activity: string; status: Status }) {
 }
 
 export function Stuck({ status }: { status: Status }) {
-  const activity = useParams().get("activity") ?? status.activities[0]?.name;
+  const names = status.activities.map(({ name }) => name);
+  const activity = useParams().get("activity") ?? names.find((name) => !isBuiltIn(name)) ?? names[0];
   return activity ? (
     <StuckOf activity={activity} status={status} />
   ) : (

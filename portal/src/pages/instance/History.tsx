@@ -1,10 +1,11 @@
 import type { Activity, Instance, RecordedEvent } from "../../api/types";
 import { counted, number, preciseTime, time } from "../../lib/format";
-import { findLink, instanceLink } from "../../lib/links";
+import { findLink, flowLink, instanceLink } from "../../lib/links";
 import { here } from "../../lib/router";
 import { Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
+import { isTracked } from "./Messages";
 import { ValueLink } from "./ValueLink";
 
 export const EVENTS_AT_ONCE = 100;
@@ -38,11 +39,20 @@ function Details({ event, activity, ends }: { event: RecordedEvent; activity?: A
         </li>
       ))}
       {unlisted > 0 && <li>and {number(unlisted)} more</li>}
-      {event.references.slice(0, LISTED_LINKS).map((reference, index) => (
-        <li key={index}>
-          Document <span className="value">{reference.name}</span>
-        </li>
-      ))}
+      {event.references.slice(0, LISTED_LINKS).map((reference, index) =>
+        isTracked(reference) ? (
+          <li key={index}>
+            From{" "}
+            <Link className="plain value" to={flowLink(reference.value)}>
+              {reference.value}
+            </Link>
+          </li>
+        ) : (
+          <li key={index}>
+            Document <span className="value">{reference.name}</span>
+          </li>
+        ),
+      )}
       {ends && <li className="badge">Last under this ID</li>}
     </ul>
   );

@@ -1,11 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { findActivity, routeOf } from "../../analysis/catalog";
 import { activityPath, hasStatus } from "../../api/client";
+import { isBuiltIn } from "../../api/messages";
 import { live, useActivities, useStatus } from "../../api/queries";
 import type { Instance, Notes, ProcessMap } from "../../api/types";
 import { sentence } from "../../lib/format";
-import { findLink, searchLink } from "../../lib/links";
-import { textParam, useParams, withQuery } from "../../lib/router";
+import { findLink, instanceLink, searchLink } from "../../lib/links";
+import { navigate, offsetParam, textParam, useParams, withQuery } from "../../lib/router";
 import { StatusBadge } from "../../ui/bits";
 import { Card, Page } from "../../ui/layout";
 import { Link } from "../../ui/Link";
@@ -15,6 +17,7 @@ import { Findings } from "../find/FindPage";
 import { silentSources } from "../health/concerns";
 import { EVENTS_AT_ONCE, History } from "./History";
 import "./instance.css";
+import { MessageFailures, Messages, useMessages } from "./Messages";
 import { MoreActions } from "./MoreActions";
 import { AskForHelp, NoteList } from "./Notes";
 import { Particulars } from "./Particulars";
@@ -34,6 +37,8 @@ function Story({ instance, offset, error }: { instance: Instance; offset: number
   const activity = activities && findActivity(activities, instance.activity);
   const map = useQuery(live<ProcessMap>(routeOf(subject, "map"), {}, COMPARED_EVERY_MS));
   const notes = useQuery(live<Notes>(withQuery("/notes", { ...subject, id, at: first_at })));
+  const messagesOffset = offsetParam(useParams(), "messages");
+  const messages = useMessages(instance, messagesOffset);
   const [steps, now] = [stepsOf(instance), status?.now ?? new Date().toISOString()];
   const silent = status && instance.status !== "completed" && silentSources(status);
   const suspects = status?.rejected
@@ -75,9 +80,10 @@ function Story({ instance, offset, error }: { instance: Instance; offset: number
         .map((it) => (
           <Failure key={it.message} error={it} />
         ))}
-      <div aria-busy={map.isPending}>
+      <div aria-busy={map.isPending || messages.isPending}>
         <Summary instance={instance} step={steps.at(-1)} map={map.data} now={now} />
       </div>
+      <MessageFailures messages={messages.data?.messages ?? []} />
       {instance.conflicts.slice(0, LISTED_CONFLICTS).map(({ message, remedy }, index) => (
         <Notice key={index} tone="warning">
           <strong>Conflict:</strong> {message}. {sentence(remedy)}
@@ -96,6 +102,7 @@ function Story({ instance, offset, error }: { instance: Instance; offset: number
               <NoteList notes={notes.data.notes} />
             </Card>
           )}
+          <Messages query={messages} offset={messagesOffset} />
           <History instance={instance} activity={activity} offset={offset} />
         </div>
         <div className="stack">
@@ -108,11 +115,7 @@ function Story({ instance, offset, error }: { instance: Instance; offset: number
 
 export function InstancePage() {
   const params = useParams();
-  const [activity, id, offset] = [
-    params.get("activity") ?? "",
-    params.get("id") ?? "",
-    Number(params.get("offset")) || 0,
-  ];
+  const [activity, id, offset] = [params.get("activity") ?? "", params.get("id") ?? "", offsetParam(params)];
   const asked = {
     id,
     at: textParam(params, "at"),
@@ -123,7 +126,12 @@ export function InstancePage() {
   const query = useQuery({
     ...live<Instance>(withQuery(`${activityPath(activity)}/instances/-`, asked)),
     placeholderData: keepPreviousData,
+    enabled: !isBuiltIn(activity),
   });
+  useEffect(() => {
+    // A service instance is shown in its flow.
+    if (isBuiltIn(activity)) navigate(instanceLink(activity, id), { replace: true });
+  }, [activity, id]);
   if (hasStatus(query.error, 404)) {
     return (
       <Page title={id || "No such instance"} trail={activity} shape="narrow">

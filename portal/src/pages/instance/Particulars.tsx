@@ -1,49 +1,16 @@
 import { ExternalLink } from "lucide-react";
-import { Fragment, useState, type ReactNode } from "react";
+import { Fragment } from "react";
 import type { Activity, Instance, Reference } from "../../api/types";
-import { number } from "../../lib/format";
 import { findLink, instanceLink } from "../../lib/links";
 import { here } from "../../lib/router";
 import { StatusBadge, Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
+import { ListCard } from "../../ui/ListCard";
+import { isTracked } from "./Messages";
 import { ValueLink } from "./ValueLink";
 
-const FIRST_ENTRIES = 12;
 const MOST_RELATED = 10_000;
-
-function ListCard<T>({
-  title,
-  entries,
-  children,
-  after,
-}: {
-  title: string;
-  entries: T[];
-  children: (entry: T) => ReactNode;
-  after?: ReactNode;
-}) {
-  const [shown, setShown] = useState(FIRST_ENTRIES);
-  if (entries.length === 0) return null;
-  return (
-    <Card title={title}>
-      <ul className="list">
-        {entries.slice(0, shown).map((entry, index) => (
-          <li key={index} className="row apart">
-            {children(entry)}
-          </li>
-        ))}
-      </ul>
-      {entries.length > shown ? (
-        <button className="button" onClick={() => setShown(10 * shown)}>
-          Show more of {number(entries.length)}
-        </button>
-      ) : (
-        after
-      )}
-    </Card>
-  );
-}
 
 /** Senders choose these, so nothing but a web address becomes a link. */
 function Document({ reference: { type, name, value, body } }: { reference: Reference }) {
@@ -121,7 +88,7 @@ export function Particulars({ instance, activity }: { instance: Instance; activi
           </>
         )}
       </ListCard>
-      <ListCard title="Documents" entries={instance.references}>
+      <ListCard title="Documents" entries={instance.references.filter((it) => it.body || !isTracked(it))}>
         {(reference) => <Document reference={reference} />}
       </ListCard>
       <ListCard title="Other uses of this ID" entries={instance.other_runs}>

@@ -1,14 +1,11 @@
-import { Minus, Plus } from "lucide-react";
-import { useLayoutEffect, useMemo, useRef, useState, type PointerEvent } from "react";
+import { useMemo } from "react";
 import type { Filter, ProcessMap } from "../../api/types";
-import { counted, number, span } from "../../lib/format";
+import { counted, number, shortened, span } from "../../lib/format";
+import type { Box } from "../../lib/layout";
 import { hasStatus } from "../../lib/links";
 import { Link } from "../../ui/Link";
-import { END, layOut, NAME_CHARACTERS, shapeOf, START, type Arc, type Box, type Drawing, type Shape } from "./graph";
-
-const ZOOM_STEP = 1.25;
-/** Rather than shrink further to fit, the map scrolls. That is more of a bother sideways. */
-const [SMALLEST_DOWN, SMALLEST_ACROSS] = [0.62, 0.4];
+import { ArrowHead, ZoomFrame } from "../../ui/ZoomFrame";
+import { END, layOut, NAME_CHARACTERS, shapeOf, START, type Arc, type Drawing, type Shape } from "./graph";
 
 export type Emphasis = "frequency" | "wait";
 
@@ -77,7 +74,7 @@ function Node({ name, box, map, linkTo }: Props & { name: string; box: Box }) {
         >
           <title>{`${name}: ${counted(step.instances, "instance")}`}</title>
           {frame}
-          <text y={-3}>{name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 1)}…` : name}</text>
+          <text y={-3}>{shortened(name, NAME_CHARACTERS)}</text>
           <text y={14} className="count-line">
             {number(step.instances)}
             {waiting && <tspan> · {number(waiting)} waiting</tspan>}
@@ -93,71 +90,23 @@ function Node({ name, box, map, linkTo }: Props & { name: string; box: Box }) {
   );
 }
 
-/** Fingers pan by themselves. */
-function pan({ currentTarget, pointerType, buttons, movementX, movementY }: PointerEvent): void {
-  if (pointerType === "mouse" && buttons === 1) currentTarget.parentElement?.scrollBy(-movementX, -movementY);
-}
-
 export function Diagram(props: Props) {
   const arcs = props.arcs.toSorted((a, b) => a.from.localeCompare(b.from) || a.to.localeCompare(b.to));
   const shape = JSON.stringify(shapeOf(arcs));
   const { width, height, boxes, routes } = useMemo(() => layOut(JSON.parse(shape) as Shape), [shape]);
-  const frame = useRef<HTMLDivElement>(null);
-  const [room, setRoom] = useState({ width, height });
-  const [zoom, setZoom] = useState(1);
-  useLayoutEffect(() => {
-    const element = frame.current;
-    if (!element) return;
-    const observer = new ResizeObserver(() =>
-      setRoom({ width: element.offsetWidth - 20, height: element.offsetHeight - 20 }),
-    );
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-  const scale =
-    zoom * Math.min(1.15, Math.max(SMALLEST_ACROSS, room.width / width), Math.max(SMALLEST_DOWN, room.height / height));
-  const startAt = (boxes.get(START)?.x ?? 0) * scale;
-  useLayoutEffect(() => {
-    frame.current?.scrollTo({ left: startAt - room.width / 2 });
-  }, [startAt, room.width]);
   return (
-    <div className="diagram">
-      <div ref={frame} className="frame" tabIndex={0} role="group" aria-label="Process map">
-        <svg onPointerMove={pan} width={width * scale} height={height * scale} viewBox={`0 0 ${width} ${height}`}>
-          <defs>
-            {["faint", props.by].map((tone) => (
-              <marker
-                key={tone}
-                id={`head-${tone}`}
-                className={tone}
-                viewBox="0 0 10 10"
-                refX={8}
-                refY={5}
-                markerWidth={tone === "faint" ? 9 : 13}
-                markerHeight={13}
-                markerUnits="userSpaceOnUse"
-                orient="auto"
-              >
-                <path d="M0,0 L10,5 L0,10 z" />
-              </marker>
-            ))}
-          </defs>
-          <Arcs {...props} arcs={arcs} routes={routes} />
-          {[...boxes]
-            .sort(([, a], [, b]) => a.y - b.y)
-            .map(([name, box]) => (
-              <Node key={name} {...props} name={name} box={box} />
-            ))}
-        </svg>
-      </div>
-      <div className="zoom">
-        <button className="icon-button" aria-label="Zoom in" onClick={() => setZoom(Math.min(4, zoom * ZOOM_STEP))}>
-          <Plus />
-        </button>
-        <button className="icon-button" aria-label="Zoom out" onClick={() => setZoom(Math.max(0.2, zoom / ZOOM_STEP))}>
-          <Minus />
-        </button>
-      </div>
-    </div>
+    <ZoomFrame label="Process map" width={width} height={height} focus={{ x: boxes.get(START)?.x ?? 0 }}>
+      <defs>
+        {["faint", props.by].map((tone) => (
+          <ArrowHead key={tone} id={`head-${tone}`} className={tone} size={tone === "faint" ? 9 : 13} />
+        ))}
+      </defs>
+      <Arcs {...props} arcs={arcs} routes={routes} />
+      {[...boxes]
+        .sort(([, a], [, b]) => a.y - b.y)
+        .map(([name, box]) => (
+          <Node key={name} {...props} name={name} box={box} />
+        ))}
+    </ZoomFrame>
   );
 }

@@ -1,7 +1,7 @@
 // Chooses which of a map's steps and edges to draw, and lays them out.
 
-import dagre from "@dagrejs/dagre";
 import type { Edge, ProcessMap } from "../../api/types";
+import { curve, place, type Box, type Point } from "../../lib/layout";
 
 export const MOST_STEPS = 60;
 export const MOST_EDGES = 150;
@@ -15,16 +15,6 @@ export interface Arc {
   count: number;
   /** Not for those from the start and to the end. */
   edge?: Edge;
-}
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Box extends Point {
-  width: number;
-  height: number;
 }
 
 export interface Drawing {
@@ -62,46 +52,33 @@ export function shapeOf(arcs: Arc[]): Shape {
   return arcs.map(({ from, to, count }) => [from, to, count > most / 4 ? 16 : count > most / 40 ? 4 : 1]);
 }
 
-/** A curve that starts and ends at the outer points, and is drawn towards the others. */
-function curve(points: Point[]): string {
-  const parts = points.map(({ x, y }, index) => {
-    const next = points[index + 1];
-    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${x},${y}`;
-    return index === points.length - 2
-      ? `Q${x},${y} ${(x + 4 * next.x) / 5},${(y + 4 * next.y) / 5}`
-      : `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
-  });
-  return parts.join(" ");
-}
-
 const LOOP_PIXELS = 84;
 
 export function layOut(shape: Shape): Drawing {
-  // The library keeps nodes in plain objects, where a name such as `constructor` is taken.
   const names = [...new Set([START, ...shape.flatMap(([from, to]) => [from, to])])];
-  const id = (name: string) => `n${names.indexOf(name)}`;
   const loops = new Set(shape.filter(([from, to]) => from === to).map(([name]) => name));
   const sizeOf = (name: string) =>
     name === START || name === END
       ? { width: 64, height: 26 }
       : { width: Math.max(170, 28 + 7.7 * Math.min(name.length, NAME_CHARACTERS)), height: 44 };
 
-  const graph = new dagre.graphlib.Graph().setGraph({
+  const {
+    width,
+    height,
+    boxes,
+    routes: lines,
+  } = place(
+    new Map(names.map((name) => [name, sizeOf(name)])),
+    shape.map(([from, to, weight]) => [
+      from,
+      to,
+      { weight, width: from === to ? LOOP_PIXELS - 20 : 68, height: 18, labelpos: "c" },
+    ]),
     // A tangled map grows wide, and its arcs need height to stay apart.
-    ranksep: Math.min(120, 26 + 3 * Math.max(0, shape.length - 24)),
-    nodesep: 28,
-    edgesep: 12,
-    marginx: 16,
-    marginy: 6,
-    acyclicer: "greedy",
-  });
-  for (const name of names) graph.setNode(id(name), sizeOf(name));
-  for (const [from, to, weight] of shape)
-    graph.setEdge(id(from), id(to), { weight, width: from === to ? LOOP_PIXELS - 20 : 68, height: 18, labelpos: "c" });
-  dagre.layout(graph);
-
-  const boxes = new Map(names.map((name) => [name, { ...(graph.node(id(name)) as Point), ...sizeOf(name) }]));
-  const routes = shape.map(([from, to]) => {
+    { ranksep: Math.min(120, 26 + 3 * Math.max(0, shape.length - 24)), nodesep: 28, marginy: 6 },
+  );
+  const routes = lines.map(({ points, x, y }, index) => {
+    const [from = "", to] = shape[index] ?? [];
     const box = boxes.get(from);
     if (from === to && box) {
       const [x, y] = [box.x + box.width / 2, box.y];
@@ -110,12 +87,10 @@ export function layOut(shape: Shape): Drawing {
         label: { x: x + 46, y },
       };
     }
-    const { points, x, y } = graph.edge(id(from), id(to)) as Point & { points: Point[] };
     // The curve cuts the corner at which the label was placed, so that moves a little with it.
     const at = points.findIndex((point) => point.x === x && point.y === y);
     const pull = ((points[at - 1]?.x ?? x) + (points[at + 1]?.x ?? x) - 2 * x) / 8;
     return { path: curve(points), label: { x: at < 0 ? x : x + pull, y } };
   });
-  const { width = 0, height = 0 } = graph.graph() as Partial<Box>;
   return { width: width + (loops.size > 0 ? 16 : 0), height, boxes, routes };
 }

@@ -1,11 +1,12 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useMemo } from "react";
 import { fieldOf, labelWithUnit, routeOf, type Catalog } from "../../analysis/catalog";
-import type { Matches, Scalar, Search, Standing } from "../../api/types";
+import { isBuiltIn } from "../../api/messages";
+import type { Matches, Scalar, Search, ServiceState, Standing } from "../../api/types";
 import { time } from "../../lib/format";
-import { instanceLink, matchingLink } from "../../lib/links";
+import { flowLink, instanceLink, matchingLink } from "../../lib/links";
 import { here } from "../../lib/router";
-import { StatusBadge, Time } from "../../ui/bits";
+import { StateBadge, StatusBadge, Time } from "../../ui/bits";
 import { Grid, type GridColumn } from "../../ui/Grid";
 import { Link } from "../../ui/Link";
 import { Failure } from "../../ui/states";
@@ -23,6 +24,12 @@ function gridColumn(catalog: Catalog, name: string, position: number, sort: stri
     const value = row[position];
     // The request's last column is the first event's time, which tells the runs of a reused ID apart.
     if (name === "_id") return <Link to={instanceLink(subject.activity, text, String(row.at(-1)))}>{text}</Link>;
+    if (isBuiltIn(subject.activity)) {
+      if (name === "State" && text) return <StateBadge state={text as ServiceState} />;
+      if ((name === "Message" || name === "Trace") && text) return <Link to={flowLink(text)}>{text}</Link>;
+      // One that failed is completed too, which must not look fine.
+      if (name === "_status") return text;
+    }
     if (name === "_status") return <StatusBadge status={text as Standing["status"]} />;
     if (field.type === "timestamp") return text && <Time at={String(value)} format={time} />;
     if (!text || field.unit) return text;

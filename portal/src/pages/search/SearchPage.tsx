@@ -7,6 +7,7 @@ import { belongsTo, SaveButton } from "../../analysis/SaveButton";
 import { conditionsOf, useScope, without } from "../../analysis/scope";
 import { Chip, ScopeBar } from "../../analysis/ScopeBar";
 import { SubjectPage, WithCatalog } from "../../analysis/SubjectPage";
+import { isBuiltIn } from "../../api/messages";
 import { once, useSaved } from "../../api/queries";
 import type { Matches, Members, Scope, Search } from "../../api/types";
 import { clockTime, counted } from "../../lib/format";
@@ -22,12 +23,13 @@ import { Results } from "./Results";
 const FIRST_ROWS = 200;
 const USUAL_COLUMNS = 30;
 
-function usualColumns({ columns, dimensions }: Catalog): string[] {
+function usualColumns({ subject, columns, dimensions }: Catalog): string[] {
   const items = columns.filter(({ name }) => !name.startsWith("_"));
   const named = (isTime: boolean) =>
     items.filter(({ type }) => (type === "timestamp") === isTime).map(({ name }) => name);
   const stages = named(false).filter((name) => dimensions.some((it) => it.type === "progress" && it.name === name));
-  return [...new Set(["_status", ...stages, "_first_at", ...named(false), ...named(true)])].slice(0, USUAL_COLUMNS);
+  const standing = isBuiltIn(subject.activity) && named(false).includes("State") ? "State" : "_status";
+  return [...new Set([standing, ...stages, "_first_at", ...named(false), ...named(true)])].slice(0, USUAL_COLUMNS);
 }
 
 function ColumnChooser({ catalog, shown }: { catalog: Catalog; shown: string[] }) {
