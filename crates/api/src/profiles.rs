@@ -14,7 +14,7 @@ pub struct Trial {
     /// Only this one. All by default.
     pub profile: Option<String>,
     pub sample: Option<Message>,
-    /// The ID of a stored message. Each of its records is tried.
+    /// The ID of a stored message or span. Each of its records is tried.
     pub message: Option<String>,
 }
 
@@ -94,4 +94,16 @@ pub struct Backfilled {
     pub rejected: u64,
     /// Records that it might apply to, if they had a stored body.
     pub without_body: u64,
+    /// The same, if all their properties had been kept.
+    pub without_property: u64,
+}
+
+impl std::ops::AddAssign for Backfilled {
+    fn add_assign(&mut self, other: Self) {
+        self.matched += other.matched;
+        self.events += other.events;
+        self.rejected += other.rejected;
+        self.without_body += other.without_body;
+        self.without_property += other.without_property;
+    }
 }

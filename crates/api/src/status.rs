@@ -16,7 +16,7 @@ pub struct Status {
     pub backlog: u64,
     /// Rejected events that are kept.
     pub rejected: u64,
-    /// Totals over all activities, without service instances.
+    /// Totals over all activities, with only the conflicts of service instances.
     #[serde(flatten)]
     pub counts: Counts,
     pub throughput: Throughput,

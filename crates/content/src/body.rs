@@ -25,6 +25,15 @@ enum Steps {
 impl Path {
     /// The error has the form "what is wrong; what to do".
     pub fn parse(format: Format, text: &str, namespaces: &Namespaces) -> Result<Self> {
+        Self::read(format, text, Some(namespaces))
+    }
+
+    /// Its XML names match in any namespace, so that no slip of a prefix leaves a value unmasked.
+    pub fn parse_mask(format: Format, text: &str) -> Result<Self> {
+        Self::read(format, text, None)
+    }
+
+    fn read(format: Format, text: &str, namespaces: Option<&Namespaces>) -> Result<Self> {
         let steps = match format {
             Format::Xml => Steps::Xml(xml::Expr::parse(text, namespaces)?),
             Format::Json => Steps::Json(json::Path::parse(text)?),
@@ -60,7 +69,7 @@ pub struct Scope<'b>(Start<'b>);
 enum Start<'b> {
     #[default]
     Top,
-    Xml(xml::Node),
+    Xml(xml::Focus),
     Json(&'b serde_json::Value),
     Edi(edi::Loop),
 }
@@ -183,7 +192,7 @@ impl<'t> Body<'t> {
 }
 
 impl<'b> Start<'b> {
-    fn xml(&self) -> Option<xml::Node> {
+    fn xml(&self) -> Option<xml::Focus> {
         if let Self::Xml(node) = self { Some(*node) } else { None }
     }
 

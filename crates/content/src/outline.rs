@@ -56,7 +56,7 @@ impl Body<'_> {
     pub fn outline(&self, namespaces: &Namespaces) -> Result<Outline> {
         let (mut outline, top) = (Outline::default(), OutlineNode::default());
         match self.parsed()? {
-            Parsed::Xml(xml) => outline.add_elements(xml.0.root(), &top, namespaces),
+            Parsed::Xml(xml) => outline.add_elements(xml.document.root(), &top, namespaces),
             Parsed::Json(json) => outline.add_members(json, &json.root, &OutlineNode { path: "$".into(), ..top }),
             Parsed::Edi(edi) => edi.transactions().for_each(|(kind, own)| outline.add_transaction(edi, kind, &own)),
         }

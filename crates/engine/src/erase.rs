@@ -6,7 +6,7 @@
 use jiff::tz::TimeZone;
 use milepost_api::{Erase, Erased, Maintained};
 use milepost_model::correlation::Group;
-use milepost_model::definitions::{Activity, ActivityNo};
+use milepost_model::definitions::ActivityNo;
 use milepost_model::names::quote;
 use milepost_model::time::Time;
 use milepost_model::tracking;
@@ -17,7 +17,7 @@ use serde_json::Value;
 use crate::archive::Archiver;
 use crate::fold::Batch;
 use crate::forget::Traces;
-use crate::numbers::{GROUPS_PER_SEGMENT, Term, activity_of, sorted_set};
+use crate::numbers::{GROUPS_PER_SEGMENT, Term, activity_of, erased_term, sorted_set};
 use crate::read::{Fetched, Reader, Story, time_given};
 use crate::records::{Reject, records_from};
 use crate::tracking::Owned;
@@ -73,8 +73,9 @@ impl Core {
             )));
         }
         let ids: Vec<&str> = story.runs().map(|(id, _)| id).collect();
-        let (rejects, other_rejects) = rejects_of(&reader, activity, &story, &ids)?;
-        let Owned { alone, mut shared } = Owned::by(&reader, &story)?;
+        let owned = Owned::by(&reader, &story)?;
+        let (rejects, other_rejects) = rejects_of(&reader, &story, &ids, &owned)?;
+        let Owned { alone, mut shared, .. } = owned;
         shared.truncate(LISTED_SHARED);
         let erased = Erased {
             ids: ids.iter().copied().map(String::from).collect(),
@@ -101,7 +102,7 @@ impl Core {
         let (reader, events) = (self.reader()?, || stories.iter().flat_map(Story::history));
         let ids: Vec<&str> = stories.iter().flat_map(Story::runs).map(|(id, _)| id).collect();
         let arrivals = sorted_set(events().map(|event| event.arrival));
-        let (mut next, changes) =
+        let (mut next, mut changes) =
             Batch::new(self, &reader.state, &reader.stock, 0).erase(activity.no, &ids, &arrivals, rejects)?;
         // Groups that were merged into this one have left rows behind too, and the index still names them.
         let holders = reader.stock.store.look_up(Index::Ids, &sorted_set(ids.iter().map(|id| Term::Id.of(id))))?;
@@ -110,6 +111,10 @@ impl Core {
         next.edit(activity.no)
             .unscrubbed
             .extend(numbers.map(|number| number / GROUPS_PER_SEGMENT * GROUPS_PER_SEGMENT));
+        let now = self.clock.tick().0 as u64;
+        changes
+            .mentions
+            .extend(ids.iter().filter(|_| !activity.is_tracking()).map(|id| (erased_term(activity, id), now)));
         self.commit(next, changes)?;
         let mut traces = Traces::default();
         traces.add(&Group { events: events().cloned().collect(), spans: Vec::new() }, activity);
@@ -149,13 +154,19 @@ fn field_of(text: &str, key: &str) -> Option<String> {
 }
 
 /// The rejects that would have joined the instance, whose IDs are `ids`, and how many others name one of those.
-fn rejects_of(reader: &Reader<'_>, activity: &Activity, story: &Story<'_>, ids: &[&str]) -> Result<(Vec<u64>, u64)> {
+fn rejects_of(reader: &Reader<'_>, story: &Story<'_>, ids: &[&str], owned: &Owned) -> Result<(Vec<u64>, u64)> {
+    let activity = story.activity;
     let keys: foldhash::HashSet<_> = ids.iter().map(|id| activity.id_key(id)).collect();
     let is_key = |word: &str| keys.contains(&*activity.id_key(word));
     let fetched = Fetched::by_ids(reader, ids.iter().copied(), false)?;
     let (stories, mut own, mut others) = (fetched.open()?, Vec::new(), 0);
     for reject in records_from(&*reader.stock.store, Shelf::Rejects, 0) {
-        let (number, Reject { text, is_message, .. }) = reject?;
+        let (number, reject) = reject?;
+        if owned.has_reject(&reject) {
+            own.push(number);
+            continue;
+        }
+        let Reject { text, is_message, .. } = reject;
         let id = field_of(&text, if is_message { "instance" } else { "id" }).filter(|id| is_key(id));
         // A reject's number is the time of its arrival, which dates an event that has no time.
         let at = || field_of(&text, "at").and_then(|at| Time::parse(&at, Some(&TimeZone::UTC)).ok());

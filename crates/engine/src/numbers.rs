@@ -39,12 +39,18 @@ pub(crate) enum Term {
     Flow = 5,
     /// The text of a reject that a profile made. It leads to the reject's number.
     Unmapped = 6,
+    /// An erased ID. It leads to the time of the erasure, so that no backfill brings it back from a shared message.
+    Erased = 7,
 }
 
 impl Term {
     pub(crate) fn of(self, text: &str) -> u64 {
         xxh3_64_with_seed(fold_case(text).as_bytes(), self as u64)
     }
+}
+
+pub(crate) fn erased_term(activity: &Activity, id: &str) -> u64 {
+    xxh3_64_with_seed(format!("{} {}", activity.no.0, activity.id_key(id)).as_bytes(), Term::Erased as u64)
 }
 
 /// The terms of a group's IDs, sorted.

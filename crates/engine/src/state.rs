@@ -114,6 +114,10 @@ impl State {
         (tally.active + tally.completed + tally.orphans) as u64
     }
 
+    pub fn has_conflicts(&self, activity: ActivityNo) -> bool {
+        self.of(activity).tally.conflicts > 0
+    }
+
     pub(crate) fn of(&self, activity: ActivityNo) -> &ActivityState {
         &self.activities[usize::from(activity.0)]
     }

@@ -27,9 +27,11 @@ impl Engine {
         let (mut total, mut activities) = (Tally::default(), Vec::new());
         for activity in state.listed_activities() {
             let own = state.of(activity.no);
-            if !activity.is_tracking() {
-                total += own.tally;
-            }
+            total += if activity.is_tracking() {
+                Tally { conflicts: own.tally.conflicts, ..Tally::default() }
+            } else {
+                own.tally
+            };
             let bodies = state.archive.of(bodies::NUMBERING).filter(|_| activity.is_tracking());
             let reworking = !own.rework.is_done();
             activities.push(ActivityStatus {

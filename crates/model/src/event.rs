@@ -98,6 +98,12 @@ impl<'a> Event<'a> {
         self.references.iter().filter(|to| tracking::is_flow_reference(&to.kind))
     }
 
+    /// Without the items that only copy a property, which a resend may have and the first telling not.
+    fn sent_data(&self, activity: &Activity) -> &[(ItemNo, Value<'a>)] {
+        let is_sent = |(item, _): &(ItemNo, _)| !activity.is_tracking() || usize::from(item.0) < tracking::OWN_ITEMS;
+        &self.data[..self.data.partition_point(is_sent)]
+    }
+
     /// Among events of one ID and time, those that may be one event share this number. It is stored, so it
     /// is fed bytes that are the same on every platform.
     pub fn fingerprint(&self, activity: &Activity) -> u64 {
@@ -110,7 +116,7 @@ impl<'a> Event<'a> {
         }
         feed(&self.seq.unwrap_or(0).to_le_bytes());
         feed(self.source.as_bytes());
-        for (item, value) in &self.data {
+        for (item, value) in self.sent_data(activity) {
             feed(&item.0.to_le_bytes());
             feed(value.canonical().as_bytes());
         }
@@ -127,10 +133,11 @@ impl<'a> Event<'a> {
             event.continues.iter().map(|token| activity.id_key(&token.0))
         }
         let flags = |event: &Event<'_>| (event.seq, event.begin, event.underway, event.end, event.occurrence);
+        let (data, other_data) = (self.sent_data(activity), other.sent_data(activity));
         flags(self) == flags(other)
             && self.source == other.source
-            && self.data.len() == other.data.len()
-            && self.data.iter().zip(&other.data).all(|(a, b)| a.0 == b.0 && a.1.same_as(&b.1))
+            && data.len() == other_data.len()
+            && data.iter().zip(other_data).all(|(a, b)| a.0 == b.0 && a.1.same_as(&b.1))
             && tokens(self, activity).eq(tokens(other, activity))
             && self.related == other.related
             && self.references == other.references

@@ -8,6 +8,8 @@ pub const BODY_BYTES: usize = 32 << 20;
 pub const PROPERTIES_BYTES: usize = 1 << 20;
 /// The nodes that a profile's `each` takes from one document.
 pub const REPEATS: usize = 100_000;
+/// The events that one profile makes of one record.
+pub const MAPPED_BYTES: usize = 48 << 20;
 pub const ID_BYTES: usize = 1024;
 pub const TEXT_BYTES: usize = 64 << 10;
 pub const NAME_CHARS: usize = 128;

@@ -31,8 +31,10 @@ impl Queries {
         let activities = state.activities(query.activity.as_deref())?;
         let scans = activities
             .iter()
-            .filter(|activity| query.activity.is_some() || !activity.is_tracking())
-            .map(|activity| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
+            // Many a service never puts a message out, and nothing is wrong with that.
+            .map(|activity| (activity, if activity.is_tracking() && query.activity.is_none() { &[] } else { statuses }))
+            .filter(|(activity, statuses)| !statuses.is_empty() || (conflicts && state.has_conflicts(activity.no)))
+            .map(|(activity, statuses)| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
             .collect();
         let found = self.candidates(scans, offset + limit + 1).await?;
         let next_offset = (found.len() > offset + limit).then_some(offset + limit);

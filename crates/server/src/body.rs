@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use axum::body::BodyDataStream;
 use axum::extract::{FromRequest, Request};
+use axum::http::header::CONTENT_ENCODING;
 use futures::StreamExt;
 use milepost_engine::Error;
 use milepost_model::limits::REQUEST_BYTES;
@@ -70,7 +71,12 @@ pub(crate) async fn discard(mut frames: BodyDataStream) {
     timeout(Duration::from_secs(2), async { while let Some(Ok(_)) = frames.next().await {} }).await.ok();
 }
 
-async fn receive(frames: &mut BodyDataStream, budget: &Budget, framing: Framing) -> Result<Text> {
+async fn receive(
+    frames: &mut BodyDataStream,
+    budget: &Budget,
+    framing: Framing,
+    mut is_deflated: bool,
+) -> Result<Text> {
     if axum::body::HttpBody::size_hint(frames).lower() > REQUEST_BYTES as u64 {
         return Err(too_large());
     }
@@ -90,12 +96,10 @@ async fn receive(frames: &mut BodyDataStream, budget: &Budget, framing: Framing)
         let whole = |([_, length @ ..], rest): &(&[u8; 5], &[u8])| u32::from_be_bytes(*length) as usize == rest.len();
         let (head, rest) =
             bytes.split_first_chunk().filter(whole).ok_or_else(|| broken("it is not one gRPC message".into()))?;
-        if head[0] != 0 && !rest.starts_with(&GZIP_MAGIC) {
-            return Err(Error::Invalid("the message's compression is not known; use gzip, or none".into()).into());
-        }
+        is_deflated = head[0] != 0 && !rest.starts_with(&GZIP_MAGIC);
         bytes.drain(..5);
     }
-    if bytes.starts_with(&GZIP_MAGIC) {
+    if is_deflated || bytes.starts_with(&GZIP_MAGIC) {
         (bytes, share) =
             tokio::task::spawn_blocking(move || unpack(&bytes, share)).await.map_err(Error::internal)??;
     }
@@ -111,8 +115,16 @@ async fn receive(frames: &mut BodyDataStream, budget: &Budget, framing: Framing)
 }
 
 fn unpack(packed: &[u8], mut share: OwnedSemaphorePermit) -> Result<(Vec<u8>, OwnedSemaphorePermit)> {
-    let (mut decoder, mut bytes) = (flate2::read::MultiGzDecoder::new(packed), Vec::new());
-    let damaged = |error| Error::Invalid(format!("the gzipped body is damaged, and nothing was taken: {error}"));
+    let mut decoder: Box<dyn Read> = match packed.starts_with(&GZIP_MAGIC) {
+        true => Box::new(flate2::read::MultiGzDecoder::new(packed)),
+        false => Box::new(flate2::read::ZlibDecoder::new(packed)),
+    };
+    let mut bytes = Vec::new();
+    let damaged = |error| {
+        Error::Invalid(format!(
+            "the compressed body is damaged, or neither gzip nor deflate, and nothing was taken: {error}"
+        ))
+    };
     while let count @ 1.. = decoder.by_ref().take(1 << 20).read_to_end(&mut bytes).map_err(damaged)? {
         if bytes.len() > REQUEST_BYTES {
             return Err(too_large());
@@ -124,8 +136,11 @@ fn unpack(packed: &[u8], mut share: OwnedSemaphorePermit) -> Result<(Vec<u8>, Ow
 
 impl Text {
     pub(crate) async fn read(request: Request, app: &App, framing: Framing) -> Result<Self> {
+        // Gzip is known by its first bytes.
+        let is_deflated =
+            request.headers().get(CONTENT_ENCODING).is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(b"deflate"));
         let mut frames = request.into_body().into_data_stream();
-        let text = receive(&mut frames, &app.budget, framing).await;
+        let text = receive(&mut frames, &app.budget, framing, is_deflated).await;
         if text.is_err() {
             discard(frames).await;
         }

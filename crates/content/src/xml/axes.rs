@@ -96,7 +96,7 @@ impl Xml<'_> {
         let mut visit = |nodes: &mut dyn Iterator<Item = roxmltree::Node<'_, '_>>| {
             found.extend(nodes.inspect(|_| visits += 1).filter(|node| test.takes(*node)).take(most).map(Node::from));
         };
-        let all = || self.0.descendants();
+        let all = || self.document.descendants();
         match (axis, is_attribute) {
             (Axis::Child, false) => visit(&mut node.children()),
             (Axis::Descendant, false) => visit(&mut node.descendants().skip(1)),

@@ -5,7 +5,9 @@ use super::{Node, Xml};
 use crate::{Budget, Result};
 
 /// Copying this much text counts as one visit.
-const BYTES_PER_VISIT: usize = 32;
+const BYTES_PER_VISIT: usize = 8;
+/// A step that visits fewer nodes is quicker to repeat than to remember.
+const WORTH_REMEMBERING: usize = 64;
 
 #[derive(Clone)]
 pub(crate) enum Outcome {
@@ -17,8 +19,8 @@ pub(crate) enum Outcome {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Focus {
-    node: Node,
+pub(crate) struct Focus {
+    pub(super) node: Node,
     pub(super) position: usize,
     pub(super) size: usize,
 }
@@ -60,8 +62,11 @@ fn number_text(number: f64) -> String {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn start(&self, expr: &Expr, node: Option<Node>) -> Result<Outcome> {
-        self.evaluate(expr, Focus { node: node.unwrap_or_else(|| self.xml.0.root().into()), position: 1, size: 1 })
+    pub(super) fn start(&self, expr: &Expr, focus: Option<Focus>) -> Result<Outcome> {
+        self.evaluate(
+            expr,
+            focus.unwrap_or_else(|| Focus { node: self.xml.document.root().into(), position: 1, size: 1 }),
+        )
     }
 
     pub(super) fn evaluate(&self, expr: &Expr, focus: Focus) -> Result<Outcome> {
@@ -71,7 +76,7 @@ impl Evaluator<'_> {
             Expr::Number(number) => Outcome::Number(*number),
             Expr::Binary(operator, operands) => self.binary(*operator, operands, focus)?,
             Expr::Call(function, arguments) => self.call(*function, arguments, focus)?,
-            Expr::Root => Outcome::Nodes(vec![self.xml.0.root().into()]),
+            Expr::Root => Outcome::Nodes(vec![self.xml.document.root().into()]),
             Expr::Context => Outcome::Nodes(vec![focus.node]),
             Expr::Filtered(start, predicates) => {
                 Outcome::Nodes(self.filtered(self.evaluate(start, focus)?.into_nodes(), predicates)?)
@@ -83,7 +88,19 @@ impl Evaluator<'_> {
         })
     }
 
-    fn step(&self, nodes: &[Node], Step { axis, test, predicates }: &Step) -> Result<Vec<Node>> {
+    fn step(&self, nodes: &[Node], step: &Step) -> Result<Vec<Node>> {
+        let [node] = nodes else { return self.walk(nodes, step) };
+        if let Some((_, found)) = self.xml.last_steps.borrow().get(&step.serial).filter(|(from, _)| from == node) {
+            return self.budget.spend(found.len()).map(|()| found.clone());
+        }
+        let (left, found) = (self.budget.0.get(), self.walk(nodes, step)?);
+        if left - self.budget.0.get() > WORTH_REMEMBERING {
+            self.xml.last_steps.borrow_mut().insert(step.serial, (*node, found.clone()));
+        }
+        Ok(found)
+    }
+
+    fn walk(&self, nodes: &[Node], Step { axis, test, predicates, .. }: &Step) -> Result<Vec<Node>> {
         let most = if let Some(Expr::Number(place)) = predicates.first() { *place as usize } else { usize::MAX };
         let mut all = Vec::new();
         for node in nodes {

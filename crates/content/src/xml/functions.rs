@@ -94,7 +94,7 @@ impl Function {
 
 impl Xml<'_> {
     fn names(&self, node: Node) -> Names<'_> {
-        let (text, own) = (self.0.input_text(), self.node(node));
+        let (text, own) = (self.document.input_text(), self.node(node));
         let (uri, local, written) = match (self.attribute(node), own.pi()) {
             (Some(attribute), _) => (attribute.namespace(), attribute.name(), &text[attribute.range()]),
             (None, Some(instruction)) => (None, instruction.target, instruction.target),

@@ -1,5 +1,6 @@
 //! A quick pass over XML, before the parser that recurses and compares each attribute with every other.
 
+use memchr::{memchr, memmem};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
@@ -21,47 +22,70 @@ pub(crate) fn root_name(text: &str) -> Result<String> {
     }
 }
 
-/// Anything more could declare entities, or end in another place for the parser and so hide markup from this pass.
-fn only_names_a_file(doctype: &str) -> bool {
-    let [double, single] = ['"', '\''].map(|quote| doctype.matches(quote).count());
-    !doctype.contains(['<', '[']) && double.min(single) == 0 && (double + single) % 2 == 0
+/// A start tag, or a DOCTYPE, from after its `<`.
+struct Tag {
+    /// Up to its `>`, or else to the end of the text.
+    length: usize,
+    attributes: usize,
+    namespaces: usize,
+    has_subset: bool,
 }
 
-pub(super) fn check(text: &str) -> Result<()> {
-    let mut reader = Reader::from_str(text);
-    reader.config_mut().check_end_names = false;
-    // For each open element, how many declarations of namespaces are in force.
-    let mut open = Vec::new();
-    loop {
-        let before = reader.buffer_position() as usize;
-        let (tag, opens) = match reader.read_event().map_err(broken)? {
-            Event::Start(tag) => (tag, true),
-            Event::Empty(tag) => (tag, false),
-            Event::End(_) => {
-                open.pop();
-                continue;
+impl Tag {
+    fn at(rest: &[u8]) -> Self {
+        let mut tag = Self { length: 0, attributes: 0, namespaces: 0, has_subset: false };
+        while let Some(byte) = rest.get(tag.length).filter(|byte| **byte != b'>') {
+            tag.length += 1;
+            match byte {
+                b'"' | b'\'' => {
+                    tag.length += memchr(*byte, &rest[tag.length..]).map_or(rest.len() - tag.length, |at| at + 1);
+                    tag.attributes += 1;
+                }
+                b' ' | b'\t' | b'\r' | b'\n' => tag.namespaces += usize::from(rest[tag.length..].starts_with(b"xmlns")),
+                b'[' => tag.has_subset = true,
+                _ => {}
             }
-            Event::DocType(_) if !only_names_a_file(&text[before + 1..reader.buffer_position() as usize]) => {
+        }
+        tag
+    }
+}
+
+/// It finds each tag where the parser will, for as long as the XML is well-formed. The parser stops where it is not.
+pub(super) fn check(text: &str) -> Result<()> {
+    // For each open element, how many declarations of namespaces are in force.
+    let (mut open, mut rest) = (Vec::new(), text.as_bytes());
+    while let Some(start) = memchr(b'<', rest) {
+        rest = &rest[start + 1..];
+        let until =
+            |opening: usize, end: &[u8]| memmem::find(&rest[opening..], end).map_or(rest.len(), |at| opening + at);
+        let length = match rest {
+            [b'/', ..] => open.pop().map_or(0, |_| 1),
+            [b'!', b'-', b'-', ..] => until(3, b"-->"),
+            [b'!', b'[', ..] => until(2, b"]]>"),
+            [b'?', ..] => until(1, b"?>"),
+            [b'!', ..] if Tag::at(rest).has_subset => {
                 return Err(
                     "the XML's DOCTYPE has declarations of its own, such as entities, and those are never read".into(),
                 );
             }
-            Event::Eof => return Ok(()),
-            _ => continue,
-        };
-        let mut namespaces = open.last().copied().unwrap_or(0);
-        for (index, attribute) in tag.attributes().with_checks(false).enumerate() {
-            namespaces += usize::from(attribute.map_err(broken)?.key.as_namespace_binding().is_some());
-            if index == limits::XML_ATTRIBUTES {
-                return Err(format!("an element of the XML has over {index} attributes"));
+            [b'!', ..] => Tag::at(rest).length,
+            _ => {
+                let Tag { length, attributes, namespaces, .. } = Tag::at(rest);
+                let namespaces = namespaces + open.last().unwrap_or(&0);
+                if attributes > limits::XML_ATTRIBUTES {
+                    return Err(format!("an element of the XML has over {} attributes", limits::XML_ATTRIBUTES));
+                }
+                if namespaces > limits::XML_NAMESPACES {
+                    return Err(format!("the XML has over {} namespaces in force at once", limits::XML_NAMESPACES));
+                }
+                if open.len() == limits::XML_DEPTH {
+                    return Err(format!("the XML is nested over {} deep", limits::XML_DEPTH));
+                }
+                open.extend((!rest[..length].ends_with(b"/")).then_some(namespaces));
+                length
             }
-        }
-        if namespaces > limits::XML_NAMESPACES {
-            return Err(format!("the XML has over {} namespaces in force at once", limits::XML_NAMESPACES));
-        }
-        if open.len() == limits::XML_DEPTH {
-            return Err(format!("the XML is nested over {} deep", limits::XML_DEPTH));
-        }
-        open.extend(opens.then_some(namespaces));
+        };
+        rest = &rest[length..];
     }
+    Ok(())
 }

@@ -6,16 +6,23 @@ mod functions;
 mod guard;
 mod syntax;
 
+use std::cell::RefCell;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use roxmltree::{Document, NodeId, ParsingOptions};
 
+pub(crate) use self::evaluate::Focus;
 use self::evaluate::{Evaluator, Outcome};
 pub(crate) use self::guard::root_name;
 pub(crate) use self::syntax::Expr;
 use crate::{Budget, Result, limits};
 
-pub(crate) struct Xml<'t>(pub(crate) Document<'t>);
+pub(crate) struct Xml<'t> {
+    pub(crate) document: Document<'t>,
+    /// By a step's serial, where it last started and what it found. Each of many lines may ask for `../ID`.
+    last_steps: RefCell<HashMap<u64, (Node, Vec<Node>)>>,
+}
 
 /// These sort in document order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,26 +43,29 @@ impl<'t> Xml<'t> {
         guard::check(text)?;
         // Nothing is ever fetched, and the guard has refused entities.
         let options = ParsingOptions { allow_dtd: true, nodes_limit: limits::XML_NODES, ..ParsingOptions::default() };
-        Document::parse_with_options(text, options).map(Self).map_err(|error| match error {
-            roxmltree::Error::NodesLimitReached => format!("the XML has over {} nodes", limits::XML_NODES),
-            error => guard::broken(error),
-        })
+        Document::parse_with_options(text, options)
+            .map(|document| Self { document, last_steps: RefCell::default() })
+            .map_err(|error| match error {
+                roxmltree::Error::NodesLimitReached => format!("the XML has over {} nodes", limits::XML_NODES),
+                error => guard::broken(error),
+            })
     }
 
     /// For an attribute, its element.
     fn node(&self, node: Node) -> roxmltree::Node<'_, 't> {
-        self.0.get_node(NodeId::new(node.id)).unwrap_or_else(|| self.0.root())
+        self.document.get_node(NodeId::new(node.id)).unwrap_or_else(|| self.document.root())
     }
 
     fn attribute(&self, node: Node) -> Option<roxmltree::Attribute<'_, 't>> {
         self.node(node).attributes().nth(node.attribute? as usize)
     }
 
-    pub(crate) fn select(&self, expr: &Expr, start: Option<Node>, budget: &Budget) -> Result<Vec<Node>> {
-        Evaluator { xml: self, budget }.start(expr, start).map(Outcome::into_nodes)
+    pub(crate) fn select(&self, expr: &Expr, start: Option<Focus>, budget: &Budget) -> Result<Vec<Focus>> {
+        let nodes = Evaluator { xml: self, budget }.start(expr, start)?.into_nodes();
+        Ok((1..).zip(&nodes).map(|(position, node)| Focus { node: *node, position, size: nodes.len() }).collect())
     }
 
-    pub(crate) fn values(&self, expr: &Expr, start: Option<Node>, budget: &Budget) -> Result<Vec<String>> {
+    pub(crate) fn values(&self, expr: &Expr, start: Option<Focus>, budget: &Budget) -> Result<Vec<String>> {
         let evaluator = Evaluator { xml: self, budget };
         match evaluator.start(expr, start)? {
             Outcome::Nodes(nodes) => nodes.into_iter().map(|node| evaluator.text_of(node)).collect(),
@@ -65,14 +75,14 @@ impl<'t> Xml<'t> {
 
     /// Of each node's content. Text stands for the whole content of its element.
     pub(crate) fn ranges(&self, expr: &Expr, budget: &Budget) -> Result<Vec<Range<usize>>> {
-        let text = self.0.input_text();
-        let content = |node: Node| {
+        let text = self.document.input_text();
+        let content = |Focus { node, .. }| {
             if let Some(attribute) = self.attribute(node) {
                 let Range { start, end } = attribute.range();
                 return Some(start + text[start..end].find(['"', '\''])? + 1..end - 1);
             }
             let element = self.node(node).ancestors().find(roxmltree::Node::is_element);
-            let Range { start, end } = element.unwrap_or_else(|| self.0.root_element()).range();
+            let Range { start, end } = element.unwrap_or_else(|| self.document.root_element()).range();
             let mut quote = None;
             let tag_ends = |c: char| {
                 quote = if quote == Some(c) { None } else { quote.or(Some(c).filter(|c| matches!(c, '"' | '\''))) };

@@ -1,5 +1,7 @@
 //! Reads XPath 1.0. Variables, the namespace axis, `id()` and `lang()` are refused. `*:name` is XPath 2's.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::axes::{Axis, Test};
 use super::functions::Function;
 use crate::{Namespaces, Result};
@@ -21,6 +23,8 @@ pub(crate) enum Expr {
 }
 
 pub(crate) struct Step {
+    /// No other step has it.
+    pub(super) serial: u64,
     pub(super) axis: Axis,
     pub(super) test: Test,
     pub(super) predicates: Vec<Expr>,
@@ -55,8 +59,16 @@ const LEVELS: [&[(&str, Operator)]; 7] = [
     &[("|", Operator::Union)],
 ];
 
+impl Step {
+    fn new(axis: Axis, test: Test, predicates: Vec<Expr>) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self { serial: NEXT.fetch_add(1, Ordering::Relaxed), axis, test, predicates }
+    }
+}
+
 impl Expr {
-    pub(crate) fn parse(text: &str, namespaces: &Namespaces) -> Result<Self> {
+    /// With no namespaces, a name matches in any.
+    pub(crate) fn parse(text: &str, namespaces: Option<&Namespaces>) -> Result<Self> {
         let mut parser = Parser { rest: text.trim(), namespaces, nesting: 0, operators: 0 };
         let expr = parser.nested()?;
         if parser.rest.is_empty() { Ok(expr) } else { Err(parser.expected("the end")) }
@@ -85,7 +97,7 @@ impl Expr {
 
 struct Parser<'a> {
     rest: &'a str,
-    namespaces: &'a Namespaces,
+    namespaces: Option<&'a Namespaces>,
     nesting: usize,
     operators: usize,
 }
@@ -173,7 +185,7 @@ impl<'a> Parser<'a> {
             if descends && step.axis == Axis::Child && step.predicates.is_empty() {
                 step.axis = Axis::Descendant;
             } else if descends {
-                steps.push(Step { axis: Axis::DescendantOrSelf, test: Test::Node, predicates: Vec::new() });
+                steps.push(Step::new(Axis::DescendantOrSelf, Test::Node, Vec::new()));
             }
             steps.push(step);
         }
@@ -212,7 +224,7 @@ impl<'a> Parser<'a> {
     fn step(&mut self) -> Result<Step> {
         for (token, axis) in [("..", Axis::Parent), (".", Axis::Itself)] {
             if self.take(token) {
-                return Ok(Step { axis, test: Test::Node, predicates: Vec::new() });
+                return Ok(Step::new(axis, Test::Node, Vec::new()));
             }
         }
         let axis = match self.name_before("::") {
@@ -223,7 +235,7 @@ impl<'a> Parser<'a> {
             None if self.take("@") => Axis::Attribute,
             None => Axis::Child,
         };
-        Ok(Step { axis, test: self.test()?, predicates: self.predicates()? })
+        Ok(Step::new(axis, self.test()?, self.predicates()?))
     }
 
     fn test(&mut self) -> Result<Test> {
@@ -233,9 +245,12 @@ impl<'a> Parser<'a> {
         }
         let first = self.name_or_any()?;
         if !self.take(":") {
-            return Ok(Test::Name { uri: first.map(|_| String::new()), local: first.map(String::from) });
+            return Ok(Test::Name {
+                uri: first.and(self.namespaces).map(|_| String::new()),
+                local: first.map(String::from),
+            });
         }
-        let uri = first.map(|prefix| match self.namespaces.get(prefix) {
+        let uri = first.zip(self.namespaces).map(|(prefix, namespaces)| match namespaces.get(prefix) {
             Some(uri) => Ok(uri.clone()),
             None if prefix == "xml" => Ok(roxmltree::NS_XML_URI.into()),
             None => Err(format!("the prefix {prefix} is not defined; add it to [namespaces]")),

@@ -1,11 +1,13 @@
 //! Takes a request's records. Each is masked, run through the profiles and thinned out before it reaches the journal.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use milepost_api::{Mode, Receipt, Unmapped};
 use milepost_content::{Body, Text};
 use milepost_model::json::{Fields, Piece, Pieces};
 use milepost_model::limits;
 use milepost_model::time::Time;
-use milepost_model::tracking::{self, BodyFacts, Incoming, Made, Record, Rules};
+use milepost_model::tracking::{self, BodyFacts, Incoming, Made, Record, Rules, Secrets};
 use sha2::Digest;
 use zstd::bulk::Compressor;
 
@@ -41,19 +43,38 @@ struct Prepared<'a> {
 struct Preparer<'r> {
     rules: &'r Rules,
     compressor: Option<Compressor<'static>>,
+    /// Those of the record before, which the other records of its span may repeat.
+    secrets: Secrets,
+    /// Of the events that all threads have given for the request.
+    bytes: &'r AtomicUsize,
 }
 
-impl Preparer<'_> {
+impl<'r> Preparer<'r> {
+    fn new(rules: &'r Rules, bytes: &'r AtomicUsize) -> Self {
+        Self { rules, compressor: None, secrets: Secrets::default(), bytes }
+    }
+
     fn prepare<'a>(&mut self, offer: Offer<'a>) -> Result<std::result::Result<Prepared<'a>, Reject>> {
         let mut incoming = match offer {
             Ok(incoming) => incoming,
             Err(Refusal { text, error }) => {
-                return Ok(Err(Reject { text: self.rules.redact(&text).unwrap_or(text), error, is_message: true }));
+                self.count(text.len())?;
+                let (text, error) = match self.rules.redact(&text) {
+                    Some(text) => {
+                        (text, format!("{error} (the text that is kept lacks what services mask or leave out)"))
+                    }
+                    None => (text, error),
+                };
+                return Ok(Err(Reject { text, error, is_message: true }));
             }
         };
         let policy = self.rules.policy(&incoming.record.service);
-        policy.mask(&mut incoming);
+        if incoming.record.trace.is_empty() || incoming.record.is_whole_span() {
+            self.secrets = Secrets::default();
+        }
+        policy.mask(&mut incoming, &mut self.secrets);
         let made = self.run_profiles(&incoming);
+        self.count(incoming.record.properties.len() + made.iter().map(Made::bytes).sum::<usize>())?;
         if !policy.keeps_events {
             return Ok(Ok(Prepared { record: None, frame: None, made }));
         }
@@ -66,6 +87,16 @@ impl Preparer<'_> {
             frame = Some((sha256, self.compress(&body).map_err(Error::internal)?));
         }
         Ok(Ok(Prepared { record: Some(record), frame, made }))
+    }
+
+    fn count(&self, bytes: usize) -> Result<()> {
+        if self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > ENTRY_BYTES {
+            return Err(Error::TooLarge(format!(
+                "the request gives over {} MiB of events; send several",
+                ENTRY_BYTES >> 20
+            )));
+        }
+        Ok(())
     }
 
     fn run_profiles(&self, Incoming { record, body }: &Incoming<'_>) -> Vec<Made> {
@@ -98,14 +129,15 @@ impl Draft<'_> {
         self.each_piece(body, limits::REQUEST_BYTES, true, |draft, piece, place| {
             pieces.push((piece, place, draft.stamp()))
         })?;
-        let rules = &self.parser.tracking;
+        let (rules, bytes) = (&self.parser.tracking, &AtomicUsize::new(0));
         let shares = in_shares(&pieces, MIN_BYTES_PER_THREAD * pieces.len() / body.len().max(1), |share| {
-            let mut preparer = Preparer { rules, compressor: None };
-            share.iter().map(|(piece, _, now)| preparer.prepare(offer(body, piece, *now))).collect::<Vec<_>>()
+            let mut preparer = Preparer::new(rules, bytes);
+            share.iter().map(|(piece, _, now)| preparer.prepare(offer(body, piece, *now))).collect::<Result<Vec<_>>>()
         });
+        let shares = shares.into_iter().collect::<Result<Vec<_>>>()?;
         for (prepared, (_, place, now)) in shares.into_iter().flatten().zip(&pieces) {
-            match prepared? {
-                Ok(prepared) => self.add_prepared(prepared, *place)?,
+            match prepared {
+                Ok(prepared) => self.add_prepared(prepared, *place),
                 Err(reject) => self.reject(now.0 as u64, reject, *place),
             }
         }
@@ -119,15 +151,16 @@ impl Draft<'_> {
         undated_at: Time,
         place: Place,
     ) -> std::result::Result<(), String> {
-        let mut preparer = Preparer { rules: &self.parser.tracking, compressor: None };
+        let bytes = AtomicUsize::new(self.events.len());
+        let mut preparer = Preparer::new(&self.parser.tracking, &bytes);
         for piece in Pieces::<Fields<'_>>::up_to(limits::REQUEST_BYTES, text.as_bytes(), true) {
             let prepared = preparer.prepare(offer(text.as_bytes(), &piece, undated_at)).map_err(|it| it.to_string())?;
-            self.add_prepared(prepared.map_err(|reject| reject.error)?, place).map_err(|error| error.to_string())?;
+            self.add_prepared(prepared.map_err(|reject| reject.error)?, place);
         }
         Ok(())
     }
 
-    fn add_prepared(&mut self, Prepared { record, frame, made }: Prepared<'_>, place: Place) -> Result<()> {
+    fn add_prepared(&mut self, Prepared { record, frame, made }: Prepared<'_>, place: Place) {
         if let Some(record) = record {
             let event = record.event(self.stamp(), self.parser.definitions().activity(tracking::ACTIVITY));
             self.push(tracking::ACTIVITY, &event);
@@ -137,17 +170,10 @@ impl Draft<'_> {
         }
         self.receipt.accepted += 1;
         self.add_made(made, place);
-        if self.events.len() > ENTRY_BYTES {
-            return Err(Error::TooLarge(format!(
-                "the request gives over {} MiB of events; send several",
-                ENTRY_BYTES >> 20
-            )));
-        }
-        Ok(())
     }
 
     pub(super) fn add_made(&mut self, made: impl IntoIterator<Item = Made>, Place { line, index }: Place) {
-        for Made { event: text, error } in made {
+        for Made { event: text, error, .. } in made {
             let arrival = self.stamp();
             let added = error.map_or(Ok(()), Err).and_then(|()| {
                 let fields = serde_json::from_str(&text).map_err(|error| error.to_string())?;
@@ -179,11 +205,12 @@ impl Engine {
         mode: Mode,
     ) -> Result<Receipt> {
         let fill = move |draft: &mut Draft<'_>| {
-            let mut preparer = Preparer { rules: &draft.parser.tracking, compressor: None };
+            let bytes = AtomicUsize::new(0);
+            let mut preparer = Preparer::new(&draft.parser.tracking, &bytes);
             for (index, offer) in (0..).zip(offers(&source)) {
                 let place = Place { line: index + 1, index };
                 match preparer.prepare(offer)? {
-                    Ok(prepared) => draft.add_prepared(prepared, place)?,
+                    Ok(prepared) => draft.add_prepared(prepared, place),
                     Err(reject) => {
                         let arrival = draft.stamp();
                         draft.reject(arrival.0 as u64, reject, place);

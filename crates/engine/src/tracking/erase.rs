@@ -9,6 +9,7 @@ use super::flow::is_to_service;
 use super::walk::{Hop, Hops, Walk, Way};
 use crate::numbers::{Term, sorted_set};
 use crate::read::{Reader, Story};
+use crate::records::Reject;
 use crate::{Error, Result};
 
 const MOST: usize = limits::LINKED_RUNS;
@@ -16,8 +17,10 @@ const MOST: usize = limits::LINKED_RUNS;
 /// The service instances in the flows of one instance's messages, by ID.
 pub(crate) struct Owned {
     pub(crate) alone: Vec<String>,
-    /// These hold what belongs to other messages, or to other instances of the activity.
+    /// These hold what belongs to other messages, or to other instances.
     pub(crate) shared: Vec<String>,
+    /// The IDs of those that go, and of their messages.
+    ids: HashSet<String>,
 }
 
 impl Owned {
@@ -48,7 +51,11 @@ impl Owned {
             }
             let own: Vec<&Hop> = walk.found.values().map(|hop| &**hop).collect();
             walk.each_linked(reader, &own, |other, to| {
-                let is_peer = other.activity.no == story.activity.no && other.identity() != story.identity();
+                // An order's lines are made of the order's message, and name the order. They do not keep it.
+                let mut relations = other.history().flat_map(|event| &event.related);
+                let is_part = other.activity.no != story.activity.no
+                    && relations.any(|to| to.activity == story.activity.no && story.runs().any(|(id, _)| id == to.id));
+                let is_peer = !is_part && other.identity() != story.identity();
                 match walk.found.get(&*to.value).filter(|_| is_to_service(to)) {
                     _ if !is_peer => {}
                     Some(hop) => others.pass(hop, &[Way::Up, Way::Down]),
@@ -64,7 +71,20 @@ impl Owned {
             )));
         }
         let all = walks.iter().flat_map(|walk| walk.found.keys()).unique().cloned();
-        let (shared, alone) = all.partition(|id| others.found.contains_key(id));
-        Ok(Self { alone, shared })
+        let (shared, alone): (_, Vec<_>) = all.partition(|id| others.found.contains_key(id));
+        let gone = walks.iter().flat_map(|walk| &walk.found).filter(|(id, _)| !others.found.contains_key(*id));
+        let ids = gone.flat_map(|(id, hop)| hop.inputs.keys().chain(hop.outputs.keys()).chain([id])).cloned().collect();
+        Ok(Self { alone, shared, ids })
+    }
+
+    /// A rejected record of one that goes, or what a profile could find no instance for in its messages.
+    pub(crate) fn has_reject(&self, reject: &Reject) -> bool {
+        let Some(Ok(json)) = (!self.ids.is_empty()).then(|| serde_json::from_str::<serde_json::Value>(&reject.text))
+        else {
+            return false;
+        };
+        let id = if reject.is_message { &json["instance"] } else { &json["references"][0]["value"] };
+        (reject.is_message || json["id"] == "")
+            && self.ids.contains(&id.as_str().map_or_else(|| id.to_string(), String::from))
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use milepost_api as api;
 use milepost_model::event::Reference;
 use milepost_model::names::quote;
 use milepost_model::time::Time;
-use milepost_model::tracking::SERVICE_REFERENCE;
+use milepost_model::tracking::{MESSAGE, Record, SERVICE_REFERENCE};
 use milepost_store::Index;
 
-use super::reading::{Page, records_of_message, records_of_service};
+use super::reading::{Page, read_records};
 use super::walk::{Hop, Hops, LISTED, PER_READ, Walk};
+use super::wire::tracked;
 use crate::numbers::{Term, sorted_set};
 use crate::read::{Fetched, Reader, Story, time_given};
 use crate::{Engine, Error, Result, wire};
@@ -59,7 +60,11 @@ impl Engine {
         let (page, id) = (Page::of(query.offset, query.limit, LISTED)?, query.id.unwrap_or(id));
         self.blocking(move |core| {
             let reader = core.reader()?;
-            let walk = Walk::from(&mut Hops::new(&reader), &id, page.end())?;
+            let mut hops = Hops::new(&reader);
+            let mut walk = Walk::from(&mut hops, &id, page.end())?;
+            if walk.found.is_empty() {
+                walk = Walk::from_service(&mut hops, &id, page.end())?;
+            }
             if walk.found.is_empty() {
                 return Err(Error::NotFound(format!(
                     "no message, trace or service instance has the ID {}; `find` also matches parts and properties",
@@ -99,11 +104,16 @@ impl Engine {
             let all = story.history().flat_map(|event| event.flow_references().map(move |to| (event, to)));
             let all: Vec<_> = all.unique_by(|(_, to)| (is_to_service(to), &to.value)).collect();
             let (mut hops, mut messages) = (Hops::new(&reader), Vec::new());
+            let mut records = records_named(&reader, page.of_all(all.iter()).map(|(_, to)| *to))?;
             for (event, to) in page.of_all(all.iter()) {
-                let walk = Walk::from_reference(&mut hops, to, LISTED)?;
+                // The spans of a trace work together, so one that fails beside this one matters too.
+                let span = if is_to_service(to) { hops.named(&to.value)? } else { None };
+                let walk = match span.and_then(|span| span.service.trace.clone()) {
+                    Some(trace) => Walk::from(&mut hops, &trace, LISTED)?,
+                    None => Walk::from_reference(&mut hops, to, LISTED)?,
+                };
                 let failed = walk.found.values().sorted_by_key(|hop| hop.started).filter_map(|hop| hop.failure.clone());
-                let read = if is_to_service(to) { records_of_service } else { records_of_message };
-                let records = read(&reader, &to.value)?;
+                let records = records.remove(&(is_to_service(to), &*to.value)).unwrap_or_default();
                 messages.push(api::InstanceMessage {
                     id: to.value.to_string(),
                     at: event.at.to_string(),
@@ -118,6 +128,26 @@ impl Engine {
         })
         .await
     }
+}
+
+/// By whether the reference is to a service instance, and its value. One splitter may hold them all, so it is read once.
+fn records_named<'a>(
+    reader: &Reader<'_>,
+    references: impl Iterator<Item = &'a Reference<'a>>,
+) -> Result<std::collections::HashMap<(bool, &'a str), Vec<api::TrackedRecord>>> {
+    let (services, messages): (HashSet<_>, HashSet<_>) = references
+        .partition_map(|to| if is_to_service(to) { Either::Left(&*to.value) } else { Either::Right(&*to.value) });
+    let pairs = reader.stock.store.look_up(Index::Mentions, &sorted_set(messages.iter().map(|id| Term::Key.of(id))))?;
+    let holders = sorted_set(pairs.into_iter().map(|pair| pair.1).chain(services.iter().map(|id| Term::Id.of(id))));
+    let found = read_records(reader, &holders, |event, state| {
+        let named =
+            [services.get(&*event.id).map(|id| (true, *id)), messages.get(event.text(MESSAGE)).map(|id| (false, *id))];
+        named.iter().any(Option::is_some).then(|| (named, tracked(&Record::of(event), state)))
+    })?;
+    Ok(found
+        .into_iter()
+        .flat_map(|(named, record)| named.into_iter().flatten().map(move |it| (it, record.clone())))
+        .into_group_map())
 }
 
 fn services(walk: &Walk, page: &[&Hop], asked: &str) -> Vec<api::FlowService> {

@@ -8,14 +8,18 @@ use milepost_content::{Body, Namespaces, Text};
 use milepost_model::json::{EventParser, Fields};
 use milepost_model::names::same_name;
 use milepost_model::time::Time;
-use milepost_model::tracking::{Incoming, Made, Mapper, Mismatch, Record};
+use milepost_model::tracking::{self, Incoming, Made, Mapper, Record, Secrets};
 
-use super::reading::{not_tracked, read_message};
+use milepost_store::Index;
+
+use super::reading::{holders_of, not_tracked, read_records};
 use super::walk::LISTED;
-use super::wire::sent;
+
 use crate::accept::{Draft, Place};
-use crate::bodies::{body_of, from_hex};
+use crate::bodies::body_of;
 use crate::clock::Clock;
+use crate::numbers::{erased_term, sorted_set};
+use crate::parallel::in_shares;
 use crate::read::time_given;
 use crate::records::{push_event, take_event};
 use crate::rows::{Part, Piece};
@@ -45,23 +49,26 @@ impl Engine {
                 ..Default::default()
             };
             let mut tried: Vec<_> = profiles.iter().map(blank).collect();
-            let mut try_one = |message: &api::Message| try_on(message, &state.parser, &profiles, &mut tried);
+            let mut try_one = |incoming: Incoming<'_>| try_on(incoming, &state.parser, &profiles, &mut tried);
             match (&trial.sample, &trial.message) {
-                (Some(sample), None) => try_one(sample)?,
+                (Some(sample), None) => {
+                    let json = serde_json::to_string(sample).map_err(Error::internal)?;
+                    let incoming =
+                        Incoming::parse(&serde_json::from_str(&json).map_err(Error::internal)?, Clock::now());
+                    try_one(incoming.map_err(|error| Error::Invalid(format!("the sample: {error}")))?);
+                }
                 (None, Some(id)) => {
                     let reader = core.reader()?;
-                    let stored = |record: Record<'_>, _| {
-                        (record.body.as_ref().and_then(|it| from_hex(&it.sha256)), sent(&record, None))
-                    };
-                    let records = Some(read_message(&reader, id, stored)?).filter(|records| !records.is_empty());
-                    for (sha256, message) in
-                        records.ok_or_else(|| not_tracked("message", id))?.into_iter().take(TRIED_RECORDS)
-                    {
-                        let body = sha256.map(|sha256| reader.stock.body(sha256)).transpose()?.flatten();
-                        try_one(&api::Message {
-                            body_base64: sent(&Record::default(), body.as_deref()).body_base64,
-                            ..message
-                        })?;
+                    let records = read_records(&reader, &holders_of(&reader, id)?, |event, _| {
+                        let record = Record::of(event);
+                        let own_id = if record.trace.is_empty() { &record.message } else { &record.instance };
+                        (own_id == id).then(|| push_event(Vec::new(), tracking::ACTIVITY, event))
+                    })?;
+                    records.first().ok_or_else(|| not_tracked("message or span", id))?;
+                    for record in records.iter().take(TRIED_RECORDS) {
+                        let event = take_event(record)?.1;
+                        let body = body_of(&event).map(|sha256| reader.stock.body(sha256)).transpose()?.flatten();
+                        try_one(Incoming { record: Record::of(&event), body: body.map(Into::into) });
                     }
                 }
                 _ => return Err(Error::Invalid("give either a sample or the ID of a stored message".into())),
@@ -112,8 +119,14 @@ impl Engine {
             let mut records = self.blocking(move |core| own.records_in(core, &piece)).await?.into_iter();
             while records.len() > 0 {
                 let (own, records) = (run.clone(), Vec::from_iter(records.by_ref().take(RECORDS_PER_STEP)));
-                let made;
-                (made, done) = self.blocking(move |core| own.apply(core, &records, done)).await?;
+                let apply = move |core: &Core| {
+                    in_shares(&records, RECORDS_PER_STEP / 8, |it| own.apply(core, it)).into_iter().collect()
+                };
+                let (shares, mut made): (Vec<_>, _) = (self.blocking(apply).await?, Vec::new());
+                for (own, counts) in shares {
+                    made.extend(own);
+                    done += counts;
+                }
                 if !request.dry_run && !made.is_empty() {
                     let fill = move |draft: &mut Draft<'_>| {
                         draft.head.is_replay = true;
@@ -129,24 +142,15 @@ impl Engine {
 }
 
 /// As it would be stored.
-fn checked(Made { event, error }: &Made, parser: &EventParser) -> std::result::Result<api::Event, String> {
+fn checked(Made { event, error, .. }: &Made, parser: &EventParser) -> std::result::Result<api::Event, String> {
     error.clone().map_or(Ok(()), Err)?;
     let fields: Fields<'_> = serde_json::from_str(event).map_err(|error| error.to_string())?;
     let (activity, event) = parser.parse(&fields, Time::default(), Time::default())?;
     Ok(wire::sent(&event, parser.definitions().activity(activity), parser.definitions()))
 }
 
-fn try_on(
-    message: &api::Message,
-    parser: &EventParser,
-    profiles: &[&Mapper],
-    tried: &mut [api::TriedProfile],
-) -> Result<()> {
-    let json = serde_json::to_string(message).map_err(Error::internal)?;
-    let fields = serde_json::from_str(&json).map_err(Error::internal)?;
-    let mut incoming =
-        Incoming::parse(&fields, Clock::now()).map_err(|error| Error::Invalid(format!("the sample: {error}")))?;
-    parser.tracking.policy(&incoming.record.service).mask(&mut incoming);
+fn try_on(mut incoming: Incoming<'_>, parser: &EventParser, profiles: &[&Mapper], tried: &mut [api::TriedProfile]) {
+    parser.tracking.policy(&incoming.record.service).mask(&mut incoming, &mut Secrets::default());
     let text = incoming.body.as_deref().map(Text::decode);
     let body = text.as_ref().map(Body::new);
     for (profile, tried) in profiles.iter().zip(tried) {
@@ -164,7 +168,6 @@ fn try_on(
             }
         }
     }
-    Ok(())
 }
 
 /// One profile's run over what is stored.
@@ -182,7 +185,7 @@ impl Run {
             (0..batch.num_rows()).try_for_each(|row| {
                 core.each_record(&batch, row, |event| {
                     if self.times.contains(&event.at) && profile.may_apply(&Record::of(event)).is_ok() {
-                        records.push(push_event(Vec::new(), milepost_model::tracking::ACTIVITY, event));
+                        records.push(push_event(Vec::new(), tracking::ACTIVITY, event));
                     }
                 })
             })
@@ -190,13 +193,8 @@ impl Run {
         Ok(records)
     }
 
-    fn apply(
-        &self,
-        core: &Core,
-        records: &[Vec<u8>],
-        mut done: api::Backfilled,
-    ) -> Result<(Vec<Made>, api::Backfilled)> {
-        let (profile, mut all) = (profile(&self.state, &self.name)?, Vec::new());
+    fn apply(&self, core: &Core, records: &[Vec<u8>]) -> Result<(Vec<Made>, api::Backfilled)> {
+        let (profile, mut all, mut done) = (profile(&self.state, &self.name)?, Vec::new(), api::Backfilled::default());
         let mut by_body = HashMap::<_, Vec<_>>::default();
         for record in records {
             let event = take_event(record)?.1;
@@ -207,26 +205,27 @@ impl Run {
             let text = bytes.map(Text::decode);
             for event in by_body.get(&sha256).into_iter().flatten() {
                 let (record, body) = (Record::of(event), text.as_ref().map(Body::new));
-                match profile.apply(&record, body.as_ref()) {
-                    // The body may have been there when the record came, so its lack is no fault of the message.
-                    Ok(made) if body.is_none() && profile.reads_body() && made.iter().any(|it| it.error.is_some()) => {
-                        done.without_body += 1
-                    }
-                    Err(Mismatch::NoBody) => done.without_body += 1,
-                    Err(_) => {}
-                    Ok(made) => {
-                        done.matched += 1;
-                        all.extend(made.into_iter().map(|made| (event.order(), made)));
-                    }
+                // What the record came with may have led to other events than what is left of it would.
+                if body.is_none() && profile.reads_body() {
+                    done.without_body += 1;
+                } else if profile.may_miss_property(&record) {
+                    done.without_property += 1;
+                } else if let Ok(made) = profile.apply(&record, body.as_ref()) {
+                    done.matched += 1;
+                    all.extend(made.into_iter().map(|made| (event.order(), made)));
                 }
             }
             Ok(())
         };
         apply(None, None)?;
-        core.stock()?.each_body(&bodies, |sha256, body| apply(Some(sha256), Some(body)))?;
+        let stock = core.stock()?;
+        stock.each_body(&bodies, |sha256, body| apply(Some(sha256), Some(body)))?;
+        let term = |made: &Made| erased_term(self.state.definitions().activity(profile.activity), &made.id);
+        let erased = stock.store.look_up(Index::Mentions, &sorted_set(all.iter().map(|(_, made)| term(made))))?;
+        all.retain(|((.., arrival), made)| !erased.iter().any(|(id, at)| *id == term(made) && arrival.0 < *at as i64));
         all.sort_by_key(|(order, _)| *order);
         let good = all.iter().filter(|(_, made)| checked(made, &self.state.parser).is_ok()).count() as u64;
-        (done.events, done.rejected) = (done.events + good, done.rejected + all.len() as u64 - good);
+        (done.events, done.rejected) = (good, all.len() as u64 - good);
         Ok((all.into_iter().map(|(_, made)| made).collect(), done))
     }
 }

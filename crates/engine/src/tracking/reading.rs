@@ -62,22 +62,18 @@ pub(super) fn read_records<T>(
     Ok(found.into_iter().map(|(_, read)| read).collect())
 }
 
-pub(super) fn read_message<T>(
-    reader: &Reader<'_>,
-    id: &str,
-    read: impl Fn(Record<'_>, api::ServiceState) -> T,
-) -> Result<Vec<T>> {
-    let pairs = reader.stock.store.look_up(Index::Mentions, &[Term::Key.of(id)])?;
-    read_records(reader, &Vec::from_iter(pairs.into_iter().map(|pair| pair.1)), |event, state| {
-        (event.text(tracking::MESSAGE) == id).then(|| read(Record::of(event), state))
+/// The terms of the service instances that may have a record of the message.
+pub(super) fn holders_of(reader: &Reader<'_>, id: &str) -> Result<Vec<u64>> {
+    Ok(reader.stock.store.look_up(Index::Mentions, &[Term::Key.of(id)])?.into_iter().map(|pair| pair.1).collect())
+}
+
+fn records_of_message(reader: &Reader<'_>, id: &str) -> Result<Vec<api::TrackedRecord>> {
+    read_records(reader, &holders_of(reader, id)?, |event, state| {
+        (event.text(tracking::MESSAGE) == id).then(|| wire::tracked(&Record::of(event), state))
     })
 }
 
-pub(super) fn records_of_message(reader: &Reader<'_>, id: &str) -> Result<Vec<api::TrackedRecord>> {
-    read_message(reader, id, |record, state| wire::tracked(&record, state))
-}
-
-pub(super) fn records_of_service(reader: &Reader<'_>, id: &str) -> Result<Vec<api::TrackedRecord>> {
+fn records_of_service(reader: &Reader<'_>, id: &str) -> Result<Vec<api::TrackedRecord>> {
     read_records(reader, &[Term::Id.of(id)], |event, state| {
         (event.id == id).then(|| wire::tracked(&Record::of(event), state))
     })

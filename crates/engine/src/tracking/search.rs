@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::datatypes::TimestampMicrosecondType;
 use foldhash::HashSet;
 use milepost_api::{MessageMatches, MessageSearch};
@@ -15,6 +15,7 @@ use milepost_model::limits;
 use milepost_model::names::{fold_case, same_name};
 use milepost_model::time::Time;
 use milepost_model::tracking::{self, Record};
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::reading::read_records;
 use super::wire;
@@ -28,6 +29,8 @@ use crate::{Core, Engine, Error, Result, State};
 /// After this, a search of bodies answers with what it has, and says where to go on.
 const BODIES_FOR: Duration = Duration::from_secs(5);
 const BODIES_PER_ROUND: usize = 1024;
+const HINT_BYTES: usize = 64;
+const MAX_HINTS: usize = 4;
 const CHEAP: [Part; 4] = [Part::FirstAt, Part::LastAt, Part::Item(tracking::SERVICE), Part::Item(tracking::STATE)];
 
 /// A record's time and its arrival, which no other record shares.
@@ -45,6 +48,8 @@ struct Searcher<'a> {
     request: &'a MessageSearch,
     /// In lower case.
     text: Option<String>,
+    /// Each occurs in the packed records of any row that holds a match.
+    hints: Vec<Regex>,
     limit: usize,
     from: Time,
     /// Only what lies before this counts.
@@ -79,6 +84,7 @@ impl Engine {
                 core,
                 request: &request,
                 text,
+                hints: hints(&request),
                 limit,
                 from,
                 before,
@@ -90,6 +96,18 @@ impl Engine {
         })
         .await
     }
+}
+
+/// Of each text that is asked for, the longest part that is written alike in JSON and in any normal form.
+fn hints(request: &MessageSearch) -> Vec<Regex> {
+    let hint = |text: &str| {
+        let folded = fold_case(text);
+        let part =
+            folded.split(|c: char| !c.is_ascii_graphic() || matches!(c, '"' | '\\')).max_by_key(|part| part.len())?;
+        RegexBuilder::new(&regex::escape(&part[..part.len().min(HINT_BYTES)])).case_insensitive(true).build().ok()
+    };
+    let values = request.properties.values().take(MAX_HINTS).filter_map(|value| hint(&value.text()));
+    values.chain(request.message_type.as_deref().and_then(hint)).collect()
 }
 
 impl Searcher<'_> {
@@ -156,7 +174,9 @@ impl Searcher<'_> {
         let (mut found, floor) = (Vec::new(), self.floor());
         piece.each_batch(columns, |batch| {
             self.check_time()?;
-            self.rows(&batch, 2).try_for_each(|(row, _)| {
+            let packed = batch.column(1).as_binary_view();
+            let may_match = |row| packed.is_null(row) || self.hints.iter().all(|hint| hint.is_match(packed.value(row)));
+            self.rows(&batch, 2).filter(|(row, _)| may_match(*row)).try_for_each(|(row, _)| {
                 self.core.each_record(&batch, row, |event| {
                     let position = (event.at, event.arrival);
                     if (floor..self.before).contains(&position) && self.matches(&Record::of(event)) {

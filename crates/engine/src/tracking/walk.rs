@@ -125,7 +125,7 @@ impl<'r> Hops<'r> {
         Ok(())
     }
 
-    fn named(&mut self, id: &str) -> Result<Option<Rc<Hop>>> {
+    pub(super) fn named(&mut self, id: &str) -> Result<Option<Rc<Hop>>> {
         self.load([Term::Id.of(id)].into_iter())?;
         Ok(self.read[&Term::Id.of(id)].iter().find(|hop| hop.service.instance == id).cloned())
     }
@@ -144,13 +144,12 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// From a message or a trace, or else from a service instance. It stops once it has found more than `most`.
+    /// From a message or a trace. It stops once it has found more than `most`.
     pub(super) fn from(hops: &mut Hops<'_>, id: &str, most: usize) -> Result<Self> {
         let mut walk = Self { start: Some(id.into()), ..Self::default() };
         walk.follow(Way::Up, id);
         walk.follow(Way::Down, id);
-        walk.run(hops, most)?;
-        if walk.found.is_empty() { Self::from_service(hops, id, most) } else { Ok(walk) }
+        walk.run(hops, most).map(|()| walk)
     }
 
     pub(super) fn from_service(hops: &mut Hops<'_>, id: &str, most: usize) -> Result<Self> {

@@ -84,8 +84,10 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
                     "{} {verb} {events} and {rejects}, old ones included.",
                     counted(done.matched, "record")
                 ));
-                let skipped = format!("Left out for lack of a stored body: {}.", number(done.without_body));
-                page.remarks([(done.without_body > 0).then_some(skipped)]);
+                let skipped = |(count, what)| {
+                    (count > 0).then(|| format!("Left out for lack of a stored {what}: {}.", number(count)))
+                };
+                page.remarks([(done.without_body, "body"), (done.without_property, "property")].map(skipped));
             })
         }
     }

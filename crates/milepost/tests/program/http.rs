@@ -114,7 +114,7 @@ fn errors_are_problems() {
         (get(&server, "/api/v1/find?q=a&limit=0"), 400, "a page has"),
         (get(&server, "/api/v1/activities/Ordr/instances/1"), 404, "did you mean"),
         (post(&server, "/api/v1/events?mode=fast", ""), 400, "buffered"),
-        (post(&server, "/api/v1/events", &gzip(b"{}")[..15]), 400, "gzipped body is damaged"),
+        (post(&server, "/api/v1/events", &gzip(b"{}")[..15]), 400, "compressed body is damaged"),
         (post(&server, "/api/v1/events", &huge), 413, "64 MiB"),
         (post(&server, "/api/v1/events", gzip(&huge)), 413, "64 MiB"),
         (post(&server, "/api/v1/events", many), 413, "250000 events"),

@@ -87,6 +87,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 url, good, bad = sys.argv[1], {"authorization": "Bearer test-token"}, {"authorization": "Bearer wrong"}
 exporters = [Http(url + "/v1/traces", headers=good), Http(url + "/v1/traces", headers=good, compression=Compression.Gzip),
     Grpc(url, headers=good), Grpc(url, headers=good, compression=grpc.Compression.Gzip),
+    Http(url + "/v1/traces", headers=good, compression=Compression.Deflate),
+    Grpc(url, headers=good, compression=grpc.Compression.Deflate),
     Http(url + "/v1/traces", headers=bad), Grpc(url, headers=bad)]
 result = []
 for number, exporter in enumerate(exporters):
@@ -105,9 +107,20 @@ try:
     grpc.insecure_channel(url[7:]).unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")(b"")
 except grpc.RpcError as error:
     result.append(error.code().name)"#;
-    let outcomes = json!(["SUCCESS", "SUCCESS", "SUCCESS", "SUCCESS", "FAILURE", "FAILURE", "UNAUTHENTICATED"]);
+    let outcomes = json!([
+        "SUCCESS",
+        "SUCCESS",
+        "SUCCESS",
+        "SUCCESS",
+        "SUCCESS",
+        "SUCCESS",
+        "FAILURE",
+        "FAILURE",
+        "UNAUTHENTICATED"
+    ]);
     assert_eq!(python(&server, script, &server.url), outcomes);
-    assert_eq!(server.rows("select count(Paid), sum(Amount) from Order"), "4,79.6");
+    assert_eq!(server.rows("select count(Paid), sum(Amount) from Order"), "6,119.4");
     let messages = server.client().messages_of("Order", "3", &Default::default()).unwrap().messages;
     assert_eq!((messages[0].services, &*messages[0].failures[0].error), (3, "ValueError: declined"));
+    assert_eq!(server.json(&["profiles", "try", "--message", &messages[0].id])["profiles"][0]["event_count"], 1);
 }

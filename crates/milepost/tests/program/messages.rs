@@ -77,11 +77,14 @@ fn spans_join_by_parent_and_link_and_bad_ones_are_counted() {
         span(&one, "1", ""),
         span(&one, "4", "1"),
         span(&other, "5", ""),
-        span("", "6", ""),
+        span("not hex", "6", ""),
     ];
     spans[0]["status"] = json!({"code": 2});
     spans[0]["events"] =
         json!([{"name": "exception", "attributes": [{"key": "exception.message", "value": {"stringValue": "boom"}}]}]);
+    spans[1]["attributes"] =
+        json!([{"key": "a", "value": {"arrayValue": {}}}, {"key": "b", "value": {"doubleValue": "NaN"}}]);
+    (spans[2]["parentSpanId"], spans[2]["kind"]) = (Value::Null, json!("SPAN_KIND_SERVER"));
     spans[4]["links"] = json!([{"traceId": one, "spanId": "3".repeat(16)}]);
     let export = gzip(json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string().as_bytes());
     let (status, _, reply) = post(&server, "/v1/traces", "application/json", &export);
@@ -99,6 +102,7 @@ fn spans_join_by_parent_and_link_and_bad_ones_are_counted() {
         "3,unknown_service,boom"
     );
     assert_eq!(server.json(&["status"])["rejected"], 1);
+    assert_eq!(server.rows("select property(properties, 'b') from tracking.message_events where type = '2'"), "NaN");
 
     assert_eq!(post(&server, "/v1/traces", "application/json", b"{}"), (200, "application/json".into(), b"{}".into()));
     for (media_type, body) in

@@ -6,6 +6,7 @@ use super::Group;
 use super::runs::{Run, Runs};
 use crate::definitions::{Activity, ItemNo};
 use crate::event::Event;
+use crate::names::same_name;
 use crate::time::Time;
 use crate::tracking;
 use crate::union_find::UnionFind;
@@ -102,6 +103,7 @@ impl Correlation {
         }
         for instance in &mut instances {
             instance.finish(group, &runs.all);
+            instance.conflicts.extend(activity.is_tracking().then(|| instance.second_service(group)).flatten());
         }
         Self { runs, instances }
     }
@@ -136,6 +138,13 @@ impl Instance {
         for (item, first, second) in begin_values(group, &self.events) {
             self.conflicts.extend(second.map(|second| Conflict::BeginsDisagree { item, first, second }));
         }
+    }
+
+    /// Two services have used one ID for their instances.
+    fn second_service(&self, group: &Group<'_>) -> Option<Conflict> {
+        let (first, service) = (self.events[0], |event: usize| group.events[event].text(tracking::SERVICE));
+        let second = *self.events.iter().find(|event| !same_name(service(**event), service(first)))?;
+        Some(Conflict::BeginsDisagree { item: tracking::SERVICE, first, second })
     }
 
     pub fn history<'g, 'a>(&self, group: &'g Group<'a>) -> impl DoubleEndedIterator<Item = &'g Event<'a>> {

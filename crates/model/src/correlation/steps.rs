@@ -31,6 +31,7 @@ impl Instance {
     ///
     /// An event's `milestone` is always a step. A time in its data is one unless it was sent before, as when a sender
     /// repeats all that it knows. Other dates in a log row describe the step, and a table tells only the latest.
+    /// A profile's event counts as a plain one, though it can be corrected as a log row can.
     pub fn steps(
         &self,
         group: &Group<'_>,
@@ -48,12 +49,14 @@ impl Instance {
         };
         let mut steps = Vec::with_capacity(8);
         for (first, corrections) in self.tellings(group, activity) {
-            let corrections = corrections.into_iter().filter(|event| event.is_table_row());
+            let (is_mapped, is_corrected) = (first.flow_references().next().is_some(), !corrections.is_empty());
+            let corrections = corrections.into_iter().filter(|event| is_mapped || event.is_table_row());
             for event in std::iter::once(first).chain(corrections) {
                 for (item, value) in &event.data {
                     let Value::Time(time) = value else { continue };
-                    let named = event.step == Some(*item);
-                    if named || event.occurrence.is_none() || (event.is_table_row() && is_held(*item, value)) {
+                    let named = event.step == Some(*item) && !event.correction;
+                    let is_plain = event.occurrence.is_none() || (is_mapped && !is_corrected);
+                    if named || is_plain || ((is_mapped || event.is_table_row()) && is_held(*item, value)) {
                         steps.push((*item, *time, named));
                     }
                 }

@@ -8,6 +8,7 @@ use milepost_content::{Body, Format, Namespaces, Path, Scope};
 
 use super::Record;
 use crate::definitions::tracking::{Origin, Source, Term};
+use crate::limits;
 use crate::names::{quote, suggest};
 use crate::value::parse_decimal;
 
@@ -54,9 +55,11 @@ impl Fault {
         Self::Failed { error, found: String::new() }
     }
 
-    pub(super) fn into_error(self) -> String {
+    /// The error, and the text that was found.
+    pub(super) fn into_parts(self) -> (String, String) {
         match self {
-            Self::Missing(error) | Self::Failed { error, .. } => error,
+            Self::Missing(error) => (error, String::new()),
+            Self::Failed { error, found } => (error, found),
         }
     }
 }
@@ -111,12 +114,23 @@ impl Getter {
         &self.label
     }
 
-    pub(super) fn paths(&self) -> Vec<&Path> {
-        match &self.place {
-            Place::Path(path) => vec![path],
-            Place::Join(parts) => parts.iter().flat_map(Self::paths).collect(),
-            _ => Vec::new(),
+    /// Itself, or the parts of its join.
+    fn places(&self) -> Vec<&Place> {
+        if let Place::Join(parts) = &self.place {
+            parts.iter().flat_map(Self::places).collect()
+        } else {
+            vec![&self.place]
         }
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.places().into_iter().filter_map(|place| if let Place::Path(path) = place { Some(path) } else { None })
+    }
+
+    pub(super) fn properties(&self) -> impl Iterator<Item = &str> {
+        self.places()
+            .into_iter()
+            .filter_map(|place| if let Place::Property(name) = place { Some(&**name) } else { None })
     }
 
     /// The different values, in the order found.
@@ -187,6 +201,9 @@ fn joined<'a>(parts: &[Getter], sources: &Sources<'a>, scope: &Scope<'a>) -> Val
         let values = part.all(sources, scope)?;
         if joins.len() > 1 && values.len() > 1 {
             return Err(Fault::because("two parts of the join give several values; use `each`".into()));
+        }
+        if joins.len().max(values.len()) * (joins[0].len() + values[0].len()) > limits::MAPPED_BYTES {
+            return Err(Fault::because("the joins would be too long".into()));
         }
         joins = joins.iter().flat_map(|start| values.iter().map(move |value| format!("{start}{value}"))).collect();
     }

@@ -6,6 +6,7 @@ mod policy;
 mod profile;
 mod properties;
 mod record;
+mod secrets;
 
 use std::borrow::Cow;
 
@@ -16,6 +17,7 @@ pub use self::policy::Policy;
 pub use self::profile::{Made, Mapper, Mismatch};
 pub use self::properties::{Properties, pack_properties};
 pub use self::record::{BodyFacts, Direction, Kind, Record};
+pub use self::secrets::Secrets;
 use crate::definitions::{Activity, ActivityNo, Definitions, Item, ItemNo};
 use crate::names::fold_case;
 use crate::time::Period;
@@ -44,9 +46,10 @@ const PROPERTIES: ItemNo = ItemNo(11);
 pub const BODY: ItemNo = ItemNo(12);
 const BODY_BYTES: ItemNo = ItemNo(13);
 const BODY_WITHHELD: ItemNo = ItemNo(14);
+const THINNED: ItemNo = ItemNo(15);
 
 /// In the order of their numbers.
-const ITEMS: [(&str, ItemType); 15] = [
+const ITEMS: [(&str, ItemType); 16] = [
     ("Service", ItemType::Text),
     ("Kind", ItemType::Text),
     ("State", ItemType::Text),
@@ -62,6 +65,7 @@ const ITEMS: [(&str, ItemType); 15] = [
     ("Body", ItemType::Text),
     ("BodyBytes", ItemType::Integer),
     ("BodyWithheld", ItemType::Text),
+    ("PropertiesLeftOut", ItemType::Boolean),
 ];
 /// Those after these were added by users, and take the property of their name.
 pub const OWN_ITEMS: usize = ITEMS.len();
@@ -72,7 +76,7 @@ pub fn is_flow_reference(kind: &str) -> bool {
 
 /// It says something about one record, and nothing about the service instance. It is hidden as removed items are.
 pub fn is_of_record(item: ItemNo) -> bool {
-    (DIRECTION..=BODY_WITHHELD).contains(&item)
+    (DIRECTION..=THINNED).contains(&item)
 }
 
 pub(crate) fn activity() -> Activity {
@@ -130,7 +134,7 @@ impl Rules {
         if self.policies.is_empty() {
             &self.usual
         } else {
-            self.policies.get(&*fold_case(service)).unwrap_or(&self.usual)
+            self.policies.get(&*fold_case(service.trim())).unwrap_or(&self.usual)
         }
     }
 }

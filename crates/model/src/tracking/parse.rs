@@ -58,7 +58,8 @@ impl<'a> Incoming<'a> {
         };
         let mut record = Record {
             instance: identifier("instance", instance)?,
-            service: identifier("service", service)?,
+            service: identifier("service", service)
+                .map_err(|error| error.replace("give an ID as text or a number", "name the port or process"))?,
             kind: optional("kind", kind, |text| word(text, &Kind::ALL, Kind::name))?,
             direction: optional("direction", direction, |text| word(text, &Direction::ALL, Direction::name))?,
             message_type: short_text("type", kind_of_message, limits::ID_BYTES)?,
@@ -75,7 +76,8 @@ impl<'a> Incoming<'a> {
         };
         let body = Self::body_in(body, base64)?;
         if message.is_some() || record.direction.is_some() || body.is_some() {
-            record.message = identifier("message", message)?;
+            record.message =
+                identifier("message", message).map_err(|error| format!("{error}, as a direction or a body needs"))?;
         }
         if record.error.len() > limits::PROPERTIES_BYTES {
             return Err(format!("the error is over {} bytes; shorten it", limits::PROPERTIES_BYTES));

@@ -8,17 +8,13 @@ use milepost_content::{Body, MASK, Path, Scope, Text};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::parse::{FIELDS, properties_in};
-use super::{Incoming, Misfit, Record, Rules, pack_properties};
+use super::{Incoming, Misfit, Record, Rules, Secrets, pack_properties};
 use crate::definitions::Definitions;
 use crate::definitions::tracking::{Origin, Service};
 use crate::json::{Fields, scalar};
 use crate::names::same_name;
 
 pub(super) const ANY_SERVICE: &str = "*";
-/// Shorter values would match parts of unrelated words.
-const SHORTEST_ECHO: usize = 4;
-/// An error quotes few values, and each is looked for in the whole of it.
-const MOST_ECHOES: usize = 1000;
 
 pub struct Policy {
     pub keeps_events: bool,
@@ -47,8 +43,7 @@ impl Policy {
             policy.keeps_bodies = service.bodies.unwrap_or(policy.keeps_bodies);
             policy.properties =
                 service.properties.as_ref().map_or(policy.properties, |kept| kept.names().map(Vec::from));
-            misfits
-                .extend(policy.add_masks(service, definitions).err().map(|it| (format!("services.{name}.mask"), it)));
+            misfits.extend(policy.add_masks(service).err().map(|it| (format!("services.{name}.mask"), it)));
         }
         policy
     }
@@ -61,16 +56,16 @@ impl Policy {
             if service.properties.as_ref().is_some_and(|kept| kept.names().is_some()) {
                 policy.properties = Some(Vec::new());
             }
-            policy.add_masks(service, definitions).ok();
+            policy.add_masks(service).ok();
         }
         policy
     }
 
-    fn add_masks(&mut self, service: &Service, definitions: &Definitions) -> Result<(), String> {
+    fn add_masks(&mut self, service: &Service) -> Result<(), String> {
         for origin in &service.mask {
             match origin {
                 Origin::Property(name) => self.masked_properties.push(name.clone()),
-                _ => self.masked_paths.push(origin.nodes(&definitions.namespaces)?),
+                _ => self.masked_paths.push(origin.mask()?),
             }
         }
         Ok(())
@@ -81,21 +76,23 @@ impl Policy {
         self.keeps_events && self.keeps_bodies && self.properties.is_none() && masks == 0
     }
 
-    /// A body that cannot be masked is dropped, and the record says so. Masked values go from the error too.
-    pub fn mask(&self, Incoming { record, body }: &mut Incoming<'_>) {
-        let mut secrets = Vec::new();
+    /// A body that cannot be masked is dropped, and the record says so. `secrets` gains the masked values.
+    pub fn mask(&self, Incoming { record, body }: &mut Incoming<'_>, secrets: &mut Secrets) {
         if !self.masked_properties.is_empty() {
             let is_masked = |name: &str| self.masked_properties.iter().any(|masked| same_name(masked, name));
-            secrets.extend(record.properties().into_texts().filter(|it| is_masked(&it.0)).map(|it| it.1.into_owned()));
-            let mask = format!("\"{MASK}\"");
-            record.properties = repacked(record, |name, json| Some(if is_masked(name) { &mask } else { json }));
+            secrets.add(record.properties().into_texts().filter(|it| is_masked(&it.0)).map(|it| it.1.into_owned()));
+            record.properties =
+                repacked(record, |name, json| Some(if is_masked(name) { json_text(MASK) } else { json.into() }));
         }
         if let Some(bytes) = body.as_ref().filter(|bytes| !self.masked_paths.is_empty() && !bytes.is_empty()) {
             let text = Text::decode(bytes);
             let content = Body::new(&text);
-            let quoted = self.masked_paths.iter().filter(|_| !record.error.is_empty());
-            secrets.extend(quoted.flat_map(|path| content.values(path, &Scope::default())).flatten());
             let masked = content.masked(&Vec::from_iter(&self.masked_paths));
+            let found = self.masked_paths.iter().filter(|_| matches!(masked, Ok(Some(_))));
+            secrets.add(found.flat_map(|path| content.values(path, &Scope::default())).flatten());
+            if masked.is_err() {
+                secrets.add_words_in_both(&record.error, text.as_str());
+            }
             drop(content);
             match masked {
                 Ok(None) => {}
@@ -107,18 +104,23 @@ impl Policy {
                 }
             }
         }
-        for secret in secrets.iter().filter(|secret| secret.len() >= SHORTEST_ECHO).take(MOST_ECHOES) {
-            if record.error.contains(secret) {
-                record.error = record.error.replace(secret, MASK).into();
-            }
+        if let Some(error) = secrets.hidden_in_error(&record.error) {
+            record.error = error.into();
+        }
+        if secrets.may_be_in(&record.properties) {
+            let hidden = |json: &str| {
+                secrets.hidden_in_property(&serde_json::from_str::<String>(json).unwrap_or_else(|_| json.to_owned()))
+            };
+            record.properties =
+                repacked(record, |_, json| Some(hidden(json).map_or(json.into(), |text| json_text(&text))));
         }
     }
 
     /// Leaves only what is kept. Profiles run before this.
     pub fn thin(&self, Incoming { record, body }: &mut Incoming<'_>) {
         if let Some(kept) = &self.properties {
-            record.properties =
-                repacked(record, |name, json| kept.iter().any(|it| same_name(it, name)).then_some(json));
+            let thinned = repacked(record, |name, json| kept.iter().any(|it| same_name(it, name)).then(|| json.into()));
+            (record.is_thinned, record.properties) = (thinned.len() < record.properties.len(), thinned);
         }
         if !self.keeps_bodies {
             (*body, record.body_withheld) = (None, Cow::default());
@@ -126,10 +128,14 @@ impl Policy {
     }
 }
 
-fn repacked<'r>(record: &'r Record<'_>, value: impl Fn(&str, &'r str) -> Option<&'r str>) -> Cow<'static, str> {
+fn json_text(text: &str) -> Cow<'static, str> {
+    serde_json::Value::from(text).to_string().into()
+}
+
+fn repacked<'r>(record: &'r Record<'_>, value: impl Fn(&str, &'r str) -> Option<Cow<'r, str>>) -> Cow<'static, str> {
     let properties = record.properties();
-    let kept = properties.json().filter_map(|(name, json)| Some((name, value(name, json)?)));
-    pack_properties(kept.collect()).unwrap_or_default().into()
+    let kept: Vec<_> = properties.json().filter_map(|(name, json)| Some((name, value(name, json)?))).collect();
+    pack_properties(kept.iter().map(|(name, json)| (*name, &**json)).collect()).unwrap_or_default().into()
 }
 
 impl Rules {
@@ -153,7 +159,7 @@ impl Rules {
             Record { properties: properties.into(), error: text_in("error").unwrap_or_default(), ..Record::default() };
         let body = Incoming::body_in(field("body"), field("body_base64")).ok().flatten();
         let mut incoming = Incoming { record, body };
-        policy.mask(&mut incoming);
+        policy.mask(&mut incoming, &mut Secrets::default());
         policy.thin(&mut incoming);
 
         let mut kept = IndexMap::<&str, Box<RawValue>>::new();

@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::getter::{Fault, Getter, Sources};
 use super::{Direction, Kind, MESSAGE_REFERENCE, Misfit, Record, SERVICE_REFERENCE};
 use crate::definitions::tracking::{On, Profile, Source, Term};
-use crate::definitions::{Activity, Definitions};
-use crate::names::{quote, same_name};
+use crate::definitions::{Activity, ActivityNo, Definitions};
+use crate::names::{fold_case, quote, same_name};
 use crate::value::{ItemType, Value};
 use crate::{limits, time};
 
@@ -20,7 +20,8 @@ use crate::{limits, time};
 pub struct Mapper {
     pub name: String,
     profile: Profile,
-    activity: String,
+    pub activity: ActivityNo,
+    activity_name: String,
     zone: Option<TimeZone>,
     when: Vec<Condition>,
     each: Option<Path>,
@@ -40,9 +41,35 @@ struct Condition {
 /// An event as JSON.
 #[derive(Clone)]
 pub struct Made {
+    /// That of its instance.
+    pub id: String,
     pub event: String,
     /// With one, it is a reject.
     pub error: Option<String>,
+}
+
+impl Made {
+    pub fn bytes(&self) -> usize {
+        self.event.len() + self.error.as_ref().map_or(0, String::len)
+    }
+}
+
+/// What one profile makes of one record. Each of many nodes may repeat a long value.
+#[derive(Default)]
+struct Output {
+    all: Vec<Made>,
+    bytes: usize,
+}
+
+impl Output {
+    fn push(&mut self, made: Made) {
+        self.bytes += made.bytes();
+        self.all.push(made);
+    }
+
+    fn is_full(&self) -> bool {
+        self.bytes > limits::MAPPED_BYTES
+    }
 }
 
 /// Why a profile does not apply to a record.
@@ -77,6 +104,7 @@ struct Written<'a> {
     end: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     milestone: Option<&'a str>,
+    occurrence: u32,
     source: &'a str,
     data: IndexMap<&'a str, String>,
     #[serde(rename = "continue", skip_serializing_if = "Vec::is_empty")]
@@ -130,10 +158,11 @@ impl Mapper {
         let mut mapper = Self {
             name: name.into(),
             profile: profile.clone(),
-            activity: activity.name().into(),
+            activity: activity.no,
+            activity_name: activity.name().into(),
             zone: activity.zone.as_deref().and_then(|name| time::zone(name).ok()),
             when: profile.when.iter().map(condition).try_collect().map_err(at_key("when"))?,
-            each: profile.each.as_ref().map(|each| each.nodes(namespaces)).transpose().map_err(at_key("each"))?,
+            each: profile.each.as_ref().map(|each| each.each(namespaces)).transpose().map_err(at_key("each"))?,
             id: getter("id", &profile.id)?,
             at: profile.at.as_ref().map(|term| getter("at", term)).transpose()?,
             data: data.collect::<Result<_, Misfit>>()?,
@@ -145,10 +174,19 @@ impl Mapper {
         Ok(mapper)
     }
 
-    fn paths(&self) -> impl Iterator<Item = &Path> {
+    fn getters(&self) -> impl Iterator<Item = &Getter> {
         let lists = self.data.iter().map(|it| &it.2).chain(&self.tokens).chain(self.related.iter().map(|it| &it.1));
-        let getters = lists.chain(self.when.iter().map(|it| &it.getter)).chain(&self.at).chain([&self.id]);
-        getters.flat_map(Getter::paths).chain(&self.each)
+        lists.chain(self.when.iter().map(|it| &it.getter)).chain(&self.at).chain([&self.id])
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.getters().flat_map(Getter::paths).chain(&self.each)
+    }
+
+    /// The stored record may have come with a property that the profile reads, and that was not kept.
+    pub fn may_miss_property(&self, record: &Record<'_>) -> bool {
+        record.is_thinned
+            && self.getters().flat_map(Getter::properties).any(|name| record.properties().get(name).is_none())
     }
 
     pub fn reads_body(&self) -> bool {
@@ -186,32 +224,40 @@ impl Mapper {
                 Err(error) => return Ok(vec![self.refusal(record, &error)]),
             },
         };
-        let (mut made, mut mismatch) = (None::<Vec<Made>>, Mismatch::On("root", root));
-        for Document { root: own, scope } in documents {
+        let (mut made, mut mismatch) = (Output::default(), Some(Mismatch::On("root", root)));
+        for (document, Document { root: own, scope }) in documents.into_iter().enumerate() {
             if among("root", root, own.as_deref().unwrap_or_default()).is_err() {
                 continue;
             }
             let sources = Sources { record, body, known: self.each.as_ref().map(|_| Default::default()) };
-            match self.apply_to_document(&sources, &scope) {
-                Ok(Ok(own)) => made.get_or_insert_default().extend(own),
-                Ok(Err(unmet)) => mismatch = Mismatch::When(unmet.getter.label()),
-                Err(error) => made.get_or_insert_default().push(self.refusal(record, &error)),
+            let outcome = self.apply_to_document(&sources, &scope, document, &mut made);
+            mismatch = if let Ok(Some(unmet)) = outcome {
+                mismatch.and(Some(Mismatch::When(unmet.getter.label())))
+            } else {
+                None
+            };
+            outcome.err().into_iter().for_each(|error| made.push(self.refusal(record, &error)));
+            if made.is_full() {
+                let error = format!("the events would be over {} MiB", limits::MAPPED_BYTES >> 20);
+                return Ok(vec![self.refusal(record, &error)]);
             }
         }
-        made.ok_or(mismatch)
+        mismatch.map_or(Ok(made.all), Err)
     }
 
+    /// Gives the condition that does not hold, if there is one.
     fn apply_to_document<'a>(
         &self,
         sources: &Sources<'a>,
         scope: &Scope<'a>,
-    ) -> Result<Result<Vec<Made>, &Condition>, String> {
-        let is_for_nodes =
-            |it: &&Condition| self.each.is_some() && it.getter.paths().iter().any(|it| !it.is_absolute());
+        document: usize,
+        made: &mut Output,
+    ) -> Result<Option<&Condition>, String> {
+        let is_for_nodes = |it: &&Condition| self.each.is_some() && it.getter.paths().any(|it| !it.is_absolute());
         let (for_nodes, for_all): (Vec<_>, Vec<_>) = self.when.iter().partition(is_for_nodes);
         for condition in for_all {
             if !condition.holds(sources, scope)? {
-                return Ok(Err(condition));
+                return Ok(Some(condition));
             }
         }
         let scopes = match self.each.as_ref().zip(sources.body) {
@@ -221,25 +267,34 @@ impl Mapper {
         if scopes.len() > limits::REPEATS {
             return Err(format!("`each` selects {} nodes, and at most {} are taken", scopes.len(), limits::REPEATS));
         }
-        let mut made = Vec::with_capacity(scopes.len());
-        for scope in &scopes {
-            if for_nodes.iter().map(|it| it.holds(sources, scope)).process_results(|mut it| it.all(|holds| holds))? {
-                self.write(sources, scope, &mut made);
+        for (node, scope) in scopes.iter().enumerate() {
+            if !made.is_full()
+                && for_nodes
+                    .iter()
+                    .map(|it| it.holds(sources, scope))
+                    .process_results(|mut it| it.all(|holds| holds))?
+            {
+                self.write(sources, scope, self.blank(sources.record, [document, node]), made);
             }
         }
-        Ok(Ok(made))
+        Ok(None)
     }
 
-    /// All that every event from the record has.
-    fn blank<'a>(&'a self, record: &'a Record<'a>) -> Written<'a> {
+    /// The same profile, record and node give the same occurrence, so that a changed profile corrects its old events.
+    fn blank<'a>(&'a self, record: &'a Record<'a>, [document, node]: [usize; 2]) -> Written<'a> {
+        let Record { instance, message, stage, at, seq, direction, .. } = record;
+        let (name, direction, seq) = (fold_case(&self.name), direction.map_or("", Direction::name), seq.unwrap_or(0));
+        let at = at.0;
+        let origin = format!("{name}\n{instance}\n{message}\n{direction}\n{stage}\n{at}\n{seq}\n{document}\n{node}");
         let (r#type, value) = match record.message.is_empty() || !record.trace.is_empty() {
             true => (SERVICE_REFERENCE, &*record.instance),
             false => (MESSAGE_REFERENCE, &*record.message),
         };
         Written {
-            activity: &self.activity,
+            activity: &self.activity_name,
             at: record.at.to_string(),
             seq: record.seq.filter(|_| record.trace.is_empty()),
+            occurrence: xxhash_rust::xxh3::xxh3_64(origin.as_bytes()) as u32,
             source: &record.service,
             references: [Pointer { r#type, name: &record.service, value }],
             ..Written::default()
@@ -252,27 +307,33 @@ impl Mapper {
     }
 
     fn refusal(&self, record: &Record<'_>, error: &str) -> Made {
-        self.made(&self.whole(self.blank(record)), &[error.into()])
+        self.made(&self.whole(self.blank(record, [0, 0])), &[error.into()])
     }
 
     fn made(&self, event: &Written<'_>, errors: &[String]) -> Made {
         let source = event.references[0].value;
         let error = || format!("profile {}, on {}: {}", self.name, quote(source), errors.iter().unique().join("; "));
-        Made { event: serde_json::to_string(event).unwrap_or_default(), error: (!errors.is_empty()).then(error) }
+        Made {
+            id: event.id.clone(),
+            event: serde_json::to_string(event).unwrap_or_default(),
+            error: (!errors.is_empty()).then(error),
+        }
     }
 
     /// Values that fail go into an event of their own, so that the instance gets the rest.
-    fn write<'a>(&self, sources: &Sources<'a>, scope: &Scope<'a>, made: &mut Vec<Made>) {
-        let (mut blank, mut fatal, mut errors) = (self.blank(sources.record), Vec::new(), Vec::new());
+    fn write<'a, 'w>(&'w self, sources: &Sources<'a>, scope: &Scope<'a>, mut blank: Written<'w>, made: &mut Output) {
+        let (mut fatal, mut errors) = (Vec::new(), Vec::new());
         let mut needed = |key: &str, value: Result<String, Fault>| {
             value.unwrap_or_else(|fault| {
-                fatal.push(format!("{key}: {}", fault.into_error()));
-                String::new()
+                let (error, found) = fault.into_parts();
+                fatal.push(format!("{key}: {error}"));
+                found
             })
         };
         blank.id = needed("id", self.id.one(sources, scope).and_then(unmasked));
         if let Some(at) = &self.at {
-            blank.at = needed("at", at.one(sources, scope));
+            blank.at =
+                needed("at", at.one(sources, scope).and_then(|text| self.checked(text, ItemType::Milestone, at)));
         }
         let (mut good, mut bad) = (self.whole(blank.clone()), blank);
         for (item, kind, getter) in &self.data {
@@ -301,7 +362,9 @@ impl Mapper {
             return made.push(self.made(&good, &[fatal, errors].concat()));
         }
         made.push(self.made(&good, &[]));
-        made.extend((!errors.is_empty()).then(|| self.made(&bad, &errors)));
+        if !errors.is_empty() {
+            made.push(self.made(&bad, &errors));
+        }
     }
 
     fn checked(&self, mut found: String, kind: ItemType, getter: &Getter) -> Result<String, Fault> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{
     BODY, BODY_BYTES, BODY_WITHHELD, DIRECTION, ENDED, ERROR, KIND, MESSAGE, OWN_ITEMS, PROPERTIES, Properties,
-    SERVICE, STAGE, STARTED, TRACE, TYPE,
+    SERVICE, STAGE, STARTED, THINNED, TRACE, TYPE,
 };
 use crate::definitions::{Activity, ItemNo};
 use crate::event::Event;
@@ -66,6 +66,8 @@ pub struct Record<'a> {
     pub ended_at: Option<Time>,
     /// As [`pack_properties`](super::pack_properties) gives them.
     pub properties: Cow<'a, str>,
+    /// Some properties were not kept.
+    pub is_thinned: bool,
     pub body: Option<BodyFacts<'a>>,
     pub body_withheld: Cow<'a, str>,
 }
@@ -104,6 +106,7 @@ impl<'a> Record<'a> {
             seq: event.seq,
             ended_at: if let Some(Value::Time(time)) = event.value(ENDED) { Some(*time) } else { None },
             properties: text(PROPERTIES),
+            is_thinned: event.value(THINNED).is_some(),
             body: match event.value(BODY_BYTES) {
                 Some(Value::Integer(bytes)) => Some(BodyFacts { sha256: text(BODY), bytes: *bytes as u64 }),
                 _ => None,
@@ -147,6 +150,7 @@ impl<'a> Record<'a> {
             (BODY, self.body.as_ref().and_then(|body| text(&body.sha256))),
             (BODY_BYTES, self.body.as_ref().map(|body| Value::Integer(body.bytes as i64))),
             (BODY_WITHHELD, text(&self.body_withheld)),
+            (THINNED, self.is_thinned.then_some(Value::Boolean(true))),
         ];
         let mut data = Vec::with_capacity(12);
         data.extend(own.into_iter().filter_map(|(item, value)| Some((item, value?))));

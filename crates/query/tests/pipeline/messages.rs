@@ -204,6 +204,7 @@ fn every_way_of_reading_gives_the_same_before_and_after_archiving() {
             assert_eq!((failed.error.as_deref(), failed.records[0].properties["Try"].json()), (Some("refused"), "2"));
             match step {
                 0 => assert_eq!(rig.set_tracking("online_window = '0 seconds'"), (2, 0)),
+                1 => _ = rig.set_tracking("items.Try = 'text'"),
                 _ => rig = rig.restart(),
             }
             rig.track(some_traffic());
@@ -254,9 +255,10 @@ fn what_is_masked_or_not_kept_reaches_no_file() {
     rig.track([
         record("A<xml", json!({"body": xml, "error": format!("{secret} was declined")})),
         record("A<json", json!({"body": {"card": secret}, "properties": properties})),
-        record("A<broken", json!({"body": format!("<a><Card>{secret}</a>")})),
+        record("A<broken", json!({"body": format!("<a><Card>{secret}</a>"), "error": format!("no end after {secret}")})),
+record("A<named", json!({"body": xml.replace("<a>", "<a xmlns='urn:a'>"), "properties": {"Report": format!("bad: {secret}")}})),
         record("A<plain", json!({"body": secret})),
-        record("Thin<thin", json!({"body": secret, "properties": with(properties.clone(), json!({"Other": secret}))})),
+        record("Thin<thin", json!({"service": "thin ", "body": secret, "properties": with(properties.clone(), json!({"Other": secret}))})),
         record("Quiet<quiet", json!({"properties": {"Other": secret}})),
     ]);
     let bad = [
@@ -297,6 +299,15 @@ fn bad_records_and_changes_to_the_built_in_activity_are_refused() {
         let receipt = rig.offer(&json!([record("A<a", more), record("B<b", json!({}))]).to_string());
         assert!(receipt.accepted == 1 && receipt.rejected[0].error.contains(phrase), "{receipt:?}");
     }
+
+    rig.track([record("B<b", json!({"service": "Other"}))]);
+    assert_eq!(
+        (
+            rig.engine.status().counts.conflicts,
+            rig.run(rig.queries.attention(AttentionQuery::default())).unwrap().instances.len()
+        ),
+        (1, 1)
+    );
     let direct = rig.send_text(r#"{"activity": "ServiceInstance", "id": "A"}"#, Mode::Direct).unwrap();
     assert!(direct.rejected[0].error.contains("takes only messages"));
     for setting in ["removed = true", "items.State = 'text'", "items.Count = 'integer'", "reuse_after = '1 day'"] {

@@ -28,7 +28,7 @@ activity = "Line"
 on = { root = "Order" }
 each = { xpath = "//Line" }
 when = { xpath = "not(@void)" }
-id = { xpath = "concat(/Order/@no, '.', @n)" }
+id = { xpath = "concat(../@no, '.', position() - 1)" }
 begin = true
 data.Sku.xpath = "."
 related = [{ activity = "Order", id = [{ property = "Partner" }, "/", { xpath = "/Order/@no" }] }]
@@ -114,6 +114,43 @@ fn a_backfill_gives_what_arriving_would_have() {
     assert_mapped(&rig);
     rig.track(traffic());
     assert_mapped(&rig);
+
+    rig.deploy(&PROFILES.replace("Quantity = 1", "Quantity = 2, Ref = { field = 'message' }")).unwrap();
+    backfill("Received", Backfill::default());
+    assert_mapped(&rig);
+    let Instance { standing, story } = rig.order("P/1");
+    assert_eq!((story.data["Quantity"].json(), story.steps.len(), standing.conflicts.len()), ("2", 3, 0));
+}
+
+#[test]
+fn a_backfill_guesses_nothing_from_what_was_not_kept() {
+    let rig = Rig::new();
+    rig.deploy(&format!("{PROFILES}[services.Get]\nproperties = ['Partner']")).unwrap();
+    rig.track(traffic());
+    assert_eq!(rig.run(rig.engine.backfill("Received".into(), Backfill::default())).unwrap().without_property, 1);
+    assert_mapped(&rig);
+}
+
+#[test]
+fn many_lines_cost_no_more_than_their_size() {
+    let rig = Rig::with(
+        "activities.Line.items.Note = 'text'
+[profiles.Lines]
+activity = 'Line'
+each.xpath = '/Order/Line'
+id = [{ xpath = '../No' }, '/', { xpath = 'position()' }]
+data.Note.xpath = '/Order/Note'",
+        Default::default(),
+    );
+    let lines = "<Line/>".repeat(6000);
+    assert_eq!(rig.track([order("Get>a", 1, &format!("<No>7</No>{lines}"))]).unmapped, []);
+    let [refused] =
+        &rig.track([order("Get>b", 2, &format!("<No>8</No><Note>{}</Note>{lines}", "x".repeat(60_000)))]).unmapped[..]
+    else {
+        panic!()
+    };
+    assert!(refused.error.contains("over 48 MiB"));
+    assert_eq!(rig.rows("select count(*) from Line"), ["6000"]);
 }
 
 #[test]
@@ -179,7 +216,7 @@ fn profiles_are_checked_exported_and_protected() {
         assert_refused(rig.deploy(&format!("[profiles.New]\nactivity = 'Order'\n{setting}")), phrase);
     }
     assert_refused(rig.deploy("activities.Line.removed = true"), "would break profiles.Lines.activity");
-    assert_refused(rig.deploy("namespaces.n.removed = true"), "would break services.*.mask");
+
     let back = rig.run(rig.queries.roll_back(Rollback { version: 1, dry_run: false })).unwrap();
     assert!(
         back.changes.contains(&"remove profile Lines".into()) && back.notes[0].contains("settings stay"),
@@ -192,8 +229,9 @@ fn an_order_leads_to_its_failed_hop_and_is_erased_with_its_own_hops() {
     let rig = Rig::new();
     rig.deploy(PROFILES).unwrap();
     rig.track(records("Get<both P1<m1 P1>n1 P2<m2 P2>n2 Batch<n1 Batch<n2 Batch>all Send<all P1>mail"));
+    rig.offer(&record("Mail>late", json!({"at": "soon", "body": "z9Qw7Yx"})).to_string());
     rig.track([
-        order("Get>m1", 1, ""),
+        order("Get>m1", 1, "<Line/>"),
         order("Get>m2", 2, ""),
         record("Mail<mail", json!({"error": "bounced", "body": "z9Qw7Yx"})),
     ]);
@@ -207,10 +245,16 @@ fn an_order_leads_to_its_failed_hop_and_is_erased_with_its_own_hops() {
     );
     assert!(messages("P/2")[0].failures.is_empty() && rig.holds("z9Qw7Yx"));
 
-    let erased = rig.run(rig.engine.erase("Order".into(), Erase { id: "P/1".into(), ..Erase::default() })).unwrap();
+    let erase = |activity: &str, id: &str, dry_run| {
+        rig.run(rig.engine.erase(activity.into(), Erase { id: id.into(), at: None, dry_run })).unwrap()
+    };
+    assert_eq!(erase("Line", "1.0", true).service_instances, 0);
+    let erased = erase("Order", "P/1", false);
     assert_eq!(
         (erased.service_instances, erased.shared_service_instances),
         (2, ["Get", "Batch", "Send"].map(String::from).into())
     );
     assert_eq!((rig.holds("z9Qw7Yx"), rig.flow("m2").services.len()), (false, 4));
+    rig.run(rig.engine.backfill("Received".into(), Backfill::default())).unwrap();
+    assert_eq!(rig.rows("select _id from Order"), ["P/2"]);
 }

@@ -1,5 +1,6 @@
 //! OTLP's three encodings: reading a request, and answering as exporters expect.
 
+mod json;
 mod spans;
 
 use std::convert::Infallible;
@@ -52,16 +53,6 @@ struct Status {
     message: String,
 }
 
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct JsonRequest {
-    #[serde(default)]
-    resource_spans: Vec<ResourceSpans>,
-    /// Unknown fields are to be ignored, but this one means that every span would be.
-    #[serde(rename = "resource_spans", alias = "batches", alias = "resourceLogs", alias = "resourceMetrics")]
-    misnamed: Option<serde::de::IgnoredAny>,
-}
-
 impl Wire {
     pub(crate) fn of(headers: &HeaderMap) -> Self {
         match headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default() {
@@ -83,24 +74,15 @@ impl Wire {
         }
     }
 
-    /// JSON may be several requests one after another, as the collector's file exporter writes them.
     pub(crate) fn decode(self, body: Text) -> Result<Traces> {
-        let invalid = |cause: String| Error::Invalid(format!("the body is not an OTLP export of traces: {cause}"));
-        let mut resources = Vec::new();
-        if matches!(self, Self::Protobuf | Self::Grpc) {
-            resources =
-                ExportTraceServiceRequest::decode(body.as_ref()).map_err(|it| invalid(it.to_string()))?.resource_spans;
-        } else {
-            for request in serde_json::Deserializer::from_slice(body.as_ref()).into_iter() {
-                match request.map_err(|error| invalid(error.to_string()))? {
-                    JsonRequest { misnamed: Some(_), .. } => {
-                        return Err(invalid("spans go under \"resourceSpans\"".into()));
-                    }
-                    JsonRequest { resource_spans, .. } => resources.extend(resource_spans),
-                }
-            }
-        }
-        Ok(Traces { resources, _body: body })
+        let resources = match self {
+            Self::Json | Self::Unstated => json::decode(body.as_ref()),
+            Self::Protobuf | Self::Grpc => ExportTraceServiceRequest::decode(body.as_ref())
+                .map(|it| it.resource_spans)
+                .map_err(|it| it.to_string()),
+        };
+        let invalid = |cause| Error::Invalid(format!("the body is not an OTLP export of traces: {cause}"));
+        Ok(Traces { resources: resources.map_err(invalid)?, _body: body })
     }
 
     /// What profiles could not map comes as a warning, which is a partial success that rejects nothing.

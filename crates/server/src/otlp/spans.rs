@@ -95,9 +95,9 @@ fn error_of(span: &Span) -> &str {
 fn check(span: &Span, service: &str) -> Result<(), String> {
     let names = span.events.iter().map(|event| &*event.name).chain([&*span.name, service]);
     let faults = [
-        (!is_id(&span.trace_id, 16), "the trace's ID is not 16 bytes, or is all zeros".into()),
-        (!is_id(&span.span_id, 8), "the span's ID is not 8 bytes, or is all zeros".into()),
-        (![0, 8].contains(&span.parent_span_id.len()), "the parent's ID is not 8 bytes".into()),
+        (!is_id(&span.trace_id, 16), "the trace's ID is not 16 bytes (32 hex digits), or is all zeros".into()),
+        (!is_id(&span.span_id, 8), "the span's ID is not 8 bytes (16 hex digits), or is all zeros".into()),
+        (![0, 8].contains(&span.parent_span_id.len()), "the parent's ID is not 8 bytes (16 hex digits)".into()),
         (span.start_time_unix_nano == 0, "the span has no start time".into()),
         (names.map(str::len).max() > Some(limits::TEXT_BYTES), format!("a name is over {} bytes", limits::TEXT_BYTES)),
         (service.len() > limits::ID_BYTES, format!("service.name is over {} bytes", limits::ID_BYTES)),

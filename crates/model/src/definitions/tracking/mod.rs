@@ -116,19 +116,29 @@ impl KeptProperties {
 
 impl Origin {
     pub fn path(&self, namespaces: &Namespaces) -> Result<Path, String> {
-        let (format, text) = match self {
-            Self::Xpath(text) => (Format::Xml, text),
-            Self::Jsonpath(text) => (Format::Json, text),
-            Self::X12(text) => (Format::X12, text),
-            Self::Edifact(text) => (Format::Edifact, text),
-            _ => return Err("this is no part of a body; use xpath, jsonpath, x12 or edifact".into()),
-        };
-        Path::parse(format, text, namespaces)
+        self.written().and_then(|(format, text)| Path::parse(format, text, namespaces))
     }
 
-    /// A path that selects parts of the body.
-    pub fn nodes(&self, namespaces: &Namespaces) -> Result<Path, String> {
-        let path = Some(self.path(namespaces)?).filter(Path::selects_nodes);
-        path.ok_or_else(|| "the XPath works out a value; write one that selects elements or attributes".into())
+    pub fn each(&self, namespaces: &Namespaces) -> Result<Path, String> {
+        self.path(namespaces).and_then(of_nodes)
     }
+
+    pub fn mask(&self) -> Result<Path, String> {
+        self.written().and_then(|(format, text)| Path::parse_mask(format, text)).and_then(of_nodes)
+    }
+
+    fn written(&self) -> Result<(Format, &str), String> {
+        match self {
+            Self::Xpath(text) => Ok((Format::Xml, text)),
+            Self::Jsonpath(text) => Ok((Format::Json, text)),
+            Self::X12(text) => Ok((Format::X12, text)),
+            Self::Edifact(text) => Ok((Format::Edifact, text)),
+            _ => Err("this is no part of a body; use xpath, jsonpath, x12 or edifact".into()),
+        }
+    }
+}
+
+fn of_nodes(path: Path) -> Result<Path, String> {
+    let wrong = || "the XPath works out a value; write one that selects elements or attributes".into();
+    Some(path).filter(Path::selects_nodes).ok_or_else(wrong)
 }
