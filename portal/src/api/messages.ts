@@ -11,6 +11,9 @@ export const SERVICE_INSTANCES = "ServiceInstance";
 
 export const isBuiltIn = (activity: string): boolean => activity.toLowerCase() === SERVICE_INSTANCES.toLowerCase();
 
+/** A span's ID is `TRACE-SPAN`. */
+export const isSpan = (id: string): boolean => /^[0-9a-f]{32}-[0-9a-f]{16}$/.test(id);
+
 /** Services may track different bodies under one message ID. With no hash, it is the earliest. */
 export interface BodyKey {
   id: string;

@@ -44,6 +44,8 @@ export interface components {
       rejected: number;
       /** Format: int64 */
       without_body: number;
+      /** Format: int64 */
+      without_property: number;
     };
     BodyFacts: {
       /** Format: int64 */

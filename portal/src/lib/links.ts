@@ -1,4 +1,4 @@
-import { isBuiltIn } from "../api/messages";
+import { isBuiltIn, isSpan } from "../api/messages";
 import type { Filter, Members, MessageSearch, Saving, Scope, TrackedRecord } from "../api/types";
 import { asJson, withQuery, type Params } from "./router";
 
@@ -45,6 +45,10 @@ export interface StoredSample {
   message?: string;
   service?: string;
 }
+
+/** The message that a span takes in is its parent's, so a span is tried by its own ID. */
+export const storedSample = (message: string, service?: string): StoredSample =>
+  service && isSpan(service) ? { message: service } : { message, service };
 
 /** An empty name is a new profile. */
 export const profileLink = (profile: string | undefined, { message, service }: StoredSample): string =>

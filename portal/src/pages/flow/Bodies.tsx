@@ -4,7 +4,7 @@ import { bodyBytes, type BodyKey } from "../../api/messages";
 import type { FlowService } from "../../api/types";
 import { download } from "../../lib/download";
 import { bytes, sentence } from "../../lib/format";
-import { flowLink, profileLink } from "../../lib/links";
+import { flowLink, profileLink, storedSample } from "../../lib/links";
 import { navigate } from "../../lib/router";
 import { DownloadButton } from "../../ui/actions";
 import { Card } from "../../ui/layout";
@@ -127,7 +127,7 @@ export function Bodies({ shown, other, services, chosen }: Props) {
   }, [comparedId]);
   const actions = (
     <>
-      <Link className="button" to={profileLink(undefined, { message: shown.id, service: chosen })}>
+      <Link className="button" to={profileLink(undefined, storedSample(shown.id, chosen))}>
         Use in a profile
       </Link>
       <Popover

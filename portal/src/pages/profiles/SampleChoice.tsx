@@ -4,6 +4,7 @@ import { useRef, useState } from "react";
 import { once } from "../../api/queries";
 import type { MessageMatches } from "../../api/types";
 import { bytes } from "../../lib/format";
+import { storedSample } from "../../lib/links";
 import { Dialog, Opener } from "../../ui/actions";
 import { Field, Input } from "../../ui/inputs";
 import { Menu } from "../../ui/Menu";
@@ -48,13 +49,18 @@ function Stored({ choose, on = {}, close }: Omit<Props, "sample"> & { close: () 
   const [id, setId] = useState("");
   const [service, type] = [on.service, on.type].map((it) => listOf(it)[0] || undefined);
   const query = useQuery(once<MessageMatches>("/message-search", { service, type }));
-  const choices = ({ records }: MessageMatches) =>
-    [...new Map(records.flatMap((it) => (it.message ? [[it.message, it] as const] : [])))].map(([message, it]) => ({
+  function choices({ records }: MessageMatches) {
+    // They come newest first, so each sample is named by its earliest record.
+    const samples = new Map(
+      records.flatMap((it) => (it.message ? [[storedSample(it.message, it.instance).message, it] as const] : [])),
+    );
+    return [...samples].map(([message, it]) => ({
       group: `The latest${service || type ? ` of ${[service, type].filter(Boolean).join(", ")}` : ""}`,
       label: [it.type, message].filter(Boolean).join(" "),
       hint: it.service,
       pick: () => choose({ message, service: it.instance }),
     }));
+  }
   return (
     <>
       <form

@@ -3,7 +3,7 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { stringify } from "smol-toml";
 import { call } from "../../api/client";
-import { bodyBytes, recordsOfMessage } from "../../api/messages";
+import { bodyBytes, isSpan, recordsOfMessage, recordsOfService } from "../../api/messages";
 import type { Message, Outline, TrackedRecord } from "../../api/types";
 import type { StoredSample } from "../../lib/links";
 import { namedPairs, type Pair } from "../messages/PropertyInputs";
@@ -58,7 +58,12 @@ export function asMessage({ properties }: OwnSample, { on = {} }: Profile): Mess
 }
 
 export function useSample({ message, service, own }: Sample, namespaces: Record<string, string>) {
-  const records = useQuery({ ...recordsOfMessage(message ?? ""), enabled: message !== undefined });
+  const id = message ?? "";
+  const records = useQuery({
+    // A span's first record has its name and attributes.
+    ...(isSpan(id) ? recordsOfService(id, 0, 1) : recordsOfMessage(id)),
+    enabled: message !== undefined,
+  });
   const all = records.data?.records ?? [];
   const usable = all.some((it) => it.body) ? all.filter((it) => it.body) : all;
   const record = usable.find((it) => it.instance === service) ?? usable[0];
