@@ -7,12 +7,14 @@ import { Dialog } from "../../ui/actions";
 import { Field, TimeInput } from "../../ui/inputs";
 import { Failure, Notice } from "../../ui/states";
 
-function Forecast({ outcome: { matched, events, rejected, without_body } }: { outcome: Backfilled }) {
+function Forecast({ outcome: { matched, events, rejected, without_body, without_property } }: { outcome: Backfilled }) {
   return (
-    <Notice tone={rejected + without_body > 0 ? "warning" : "info"}>
+    <Notice tone={rejected + without_body + without_property > 0 ? "warning" : "info"}>
       It applies to {counted(matched, "record")}, and would give {counted(events, "event")} and{" "}
       {counted(rejected, "reject")}.
       {without_body > 0 && ` It would leave out ${counted(without_body, "record")} with no stored body.`}
+      {without_property > 0 &&
+        ` It would leave out ${counted(without_property, "record")} with a needed property masked or not kept.`}
     </Notice>
   );
 }
