@@ -74,6 +74,7 @@ impl Test {
 
     fn takes(&self, node: roxmltree::Node<'_, '_>) -> bool {
         match self {
+            Self::Name { local: Some(local), .. } if !node.has_tag_name(local.as_str()) => false,
             Self::Name { .. } => {
                 node.is_element() && self.takes_name(node.tag_name().namespace(), node.tag_name().name())
             }
