@@ -59,7 +59,10 @@ pub(super) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
         };
         page.table(["At (UTC)", "Service", "State", "What", "Message", "Type", "Error"], found.records.iter().map(row));
         let remarks = [
-            found.records.is_empty().then(|| "Nothing matches.".into()),
+            found
+                .records
+                .is_empty()
+                .then(|| format!("Nothing matches{}.", if found.next.is_some() { " so far" } else { "" })),
             found.not_searched.as_ref().map(|what| format!("Not searched: {what}.")),
             found.next.as_ref().map(|next| format!("… go on with --after {next}")),
         ];
