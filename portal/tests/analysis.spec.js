@@ -4,6 +4,7 @@ import {
   daysAgo,
   enter,
   expect,
+  group,
   link,
   listedIds,
   popover,
@@ -13,8 +14,6 @@ import {
   test,
   withOrders,
 } from "./fixtures.js";
-
-const zone = (page, name) => page.getByRole("group", { name, exact: true });
 
 async function expectTable(page, rows) {
   const read = (lines) => lines.map((line) => [...line.cells].map((cell) => cell.innerText.trim()).join("|"));
@@ -52,7 +51,7 @@ test("dimensions move between rows, columns and filters, and drill down and thro
     "Total|12",
   ]);
 
-  await button(zone(page, "Rows"), "Place").dragTo(zone(page, "Columns"));
+  await button(group(page, "Rows"), "Place").dragTo(group(page, "Columns"));
   await expectTable(page, ["Jan 2026|3|4|7", "Feb 2026|1|4|5", "Total|4|8|12"]);
   await link(page, "3").click();
   await expect(listedIds(page)).toHaveText(["PO-6", "PO-3", "PO-0"]);
@@ -61,7 +60,7 @@ test("dimensions move between rows, columns and filters, and drill down and thro
   await page.goBack();
   await page.goBack();
 
-  await button(zone(page, "Columns"), "Place").click();
+  await button(group(page, "Columns"), "Place").click();
   await button(page, "Move to Filters").click();
   await button(page, "Place: all").click();
   await page.getByRole("checkbox", { name: /Oslo/ }).click();

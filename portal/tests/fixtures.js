@@ -114,6 +114,7 @@ export async function withOrders(server) {
 export const button = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" });
 export const link = (scope, name) => scope.getByRole("link", { name, exact: typeof name === "string" });
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
+export const group = (page, name) => page.getByRole("group", { name, exact: true });
 export const popover = (page) => page.locator(":popover-open").last();
 export const confirm = (page, name) => button(page.getByRole("dialog"), name).click();
 export const listedIds = (page) => page.locator(".grid tbody td:first-child");

@@ -6,6 +6,7 @@ import {
   enter,
   expect,
   expectAccessible,
+  group,
   link,
   ORDERS,
   popover,
@@ -22,7 +23,6 @@ async function withBatch(page, server) {
   return enter(page, server);
 }
 
-const group = (page, name) => page.getByRole("group", { name, exact: true });
 const rows = (page, name) => group(page, name).locator("tbody tr");
 const drawnServices = (page) => group(page, "Flow").locator(".service");
 

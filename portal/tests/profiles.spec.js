@@ -7,6 +7,7 @@ import {
   enter,
   expect,
   expectAccessible,
+  group,
   link,
   ORDERS,
   popover,
@@ -17,12 +18,11 @@ import {
 } from "./fixtures.js";
 import { order, PROFILE, splitBatch } from "./tracking.js";
 
-const slot = (page, name) => page.getByRole("group", { name, exact: true });
 const node = (page, name) => region(page, "Sample").locator(".node").filter({ hasText: name }).first();
 const previewed = (page) => region(page, "Preview").locator("ol > li");
 
 async function map(page, target, name) {
-  await button(slot(page, target), target).click();
+  await button(group(page, target), target).click();
   await node(page, name).click();
 }
 
@@ -181,7 +181,7 @@ test("a pasted sample has properties, conditions test them, and a bad path or bo
   await expect(previewed(page)).toHaveCount(1);
   await expect(button(page, "Fill history…")).toBeDisabled();
 
-  await slot(page, "ID").getByRole("textbox").fill("/o:Order[");
+  await group(page, "ID").getByRole("textbox").fill("/o:Order[");
   await expect(region(page, "Preview").getByRole("alert")).toBeVisible();
   await expect(button(page, "Deploy…")).toBeDisabled();
 });

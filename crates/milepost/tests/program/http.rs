@@ -1,7 +1,7 @@
 //! The HTTP API as any client meets it.
 
 use serde_json::{Value, json};
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, Request, Response};
 
 use crate::running::{Server, TOKEN, assert_says, gzip, utf16};
 
@@ -17,13 +17,23 @@ impl Reply {
     }
 }
 
-pub fn call(server: &Server, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Reply {
+pub fn respond(
+    server: &Server,
+    method: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> Response<ureq::Body> {
     let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
     let request = Request::builder().method(method).uri(format!("{}{path}", server.url));
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let response =
         if method == "POST" { agent.run(request.body(body).unwrap()) } else { agent.run(request.body(()).unwrap()) };
-    let (head, mut body) = response.unwrap().into_parts();
+    response.unwrap()
+}
+
+pub fn call(server: &Server, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Reply {
+    let (head, mut body) = respond(server, method, path, headers, body).into_parts();
     Reply { status: head.status.as_u16(), headers: head.headers, text: body.read_to_string().unwrap() }
 }
 

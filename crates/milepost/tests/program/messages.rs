@@ -3,13 +3,13 @@
 use base64::Engine;
 use serde_json::{Value, json};
 
+use crate::http::respond;
 use crate::running::{Server, TOKEN, assert_says, gzip, utf16};
 
 /// The reply's status, media type and body.
 pub fn post(server: &Server, path: &str, media_type: &str, body: &[u8]) -> (u16, String, Vec<u8>) {
-    let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-    let request = agent.post(format!("{}{path}", server.url)).header("authorization", format!("Bearer {TOKEN}"));
-    let mut reply = request.header("content-type", media_type).send(body).unwrap();
+    let headers = [("authorization", &*format!("Bearer {TOKEN}")), ("content-type", media_type)];
+    let mut reply = respond(server, "POST", path, &headers, body);
     (reply.status().as_u16(), reply.body().mime_type().unwrap().into(), reply.body_mut().read_to_vec().unwrap())
 }
 

@@ -1,36 +1,16 @@
 //! Archiving, purging and erasing.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use milepost_api::{Depth, Erase, Erased, InstanceQuery, Mode};
 use milepost_engine::{Engine, Result, Settings};
-use parquet::file::reader::{FileReader, SerializedFileReader};
 use serde_json::{Value, json};
 
+use crate::disk::files;
 use crate::rig::{ORDERS, Rig, assert_refused, cramped, day, eventually};
 
 fn finished(id: &str) -> Value {
     json!({"id": id, "at": day(0), "begin": true, "end": true, "data": {"Ref": format!("ref-{id}")}})
-}
-
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
-}
-
-/// The files that hold `text`, once unpacked.
-fn holders(rig: &Rig, text: &str) -> Vec<PathBuf> {
-    let content = |path: &PathBuf| match path.extension().is_some_and(|it| it == "parquet") {
-        true => {
-            let reader = SerializedFileReader::try_from(&**path).ok()?;
-            Some(reader.get_row_iter(None).ok()?.map(|row| row.unwrap().to_string()).collect())
-        }
-        false => Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned()),
-    };
-    files(rig.folder.path())
-        .into_iter()
-        .filter(|path| content(path).is_some_and(|it: String| it.contains(text)))
-        .collect()
 }
 
 fn erase(rig: &Rig, id: &str, at: Option<String>) -> Result<Erased> {
@@ -91,7 +71,7 @@ fn upkeep_runs_by_itself_and_purges_only_what_is_finished() {
     rig.deploy("activities.Order.keep = '1 second'").unwrap();
     eventually("it is purged", || rig.engine.status().counts.completed == 0);
     assert_eq!(rig.maintain(), (0, 0));
-    eventually("no file holds it", || holders(&rig, "ref-a").is_empty());
+    eventually("no file holds it", || rig.holders("ref-a").is_empty());
     let rig = rig.restart();
     assert_eq!(rig.rows("select _id from Order order by 1"), ["open", "orphan"]);
     assert_eq!((rig.find("ref-a", Depth::All).len(), rig.engine.status().counts.events), (0, 2));
@@ -112,10 +92,10 @@ fn an_erased_instance_is_in_no_answer_and_no_file() {
         if archived {
             rig.archive();
         }
-        assert!(!holders(&rig, "secret").is_empty());
+        assert!(!rig.holders("secret").is_empty());
         let erased = erase(&rig, "secret-token", None).unwrap();
         assert_eq!((erased.events, erased.rejects), (3, 1));
-        assert_eq!(holders(&rig, "secret"), [] as [PathBuf; 0]);
+        assert_eq!(rig.holders("secret"), [] as [PathBuf; 0]);
         let rig = rig.restart();
         assert_eq!(rig.rows("select _id, Ref, _archived from Order"), [format!("b,ref-b,{archived}")]);
         assert_eq!((rig.find("secret", Depth::All).len(), rig.engine.status().rejected), (0, 0));

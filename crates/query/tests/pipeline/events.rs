@@ -6,10 +6,6 @@ use serde_json::json;
 
 use crate::rig::{ORDERS, Rig, cramped, day};
 
-fn rejects(rig: &Rig) -> Vec<Reject> {
-    rig.run(rig.engine.rejects(RejectsQuery::default())).unwrap().rejects
-}
-
 #[test]
 fn one_bad_event_is_kept_and_can_be_corrected() {
     let rig = Rig::new();
@@ -22,13 +18,13 @@ fn one_bad_event_is_kept_and_can_be_corrected() {
     let receipt = rig.send_text(&(1..=1000).map(line).collect::<Vec<_>>().join("\n"), Mode::Direct).unwrap();
     assert_eq!((receipt.accepted, receipt.rejected.len(), receipt.rejected[0].line), (999, 1, 500));
     let rig = rig.restart();
-    let [kept] = &rejects(&rig)[..] else { panic!("one reject") };
+    let [kept] = &rig.rejects()[..] else { panic!("one reject") };
     assert_eq!((kept.id, &kept.text, rig.engine.status().rejected), (receipt.rejected[0].reject, &line(500), 1));
 
     let replay =
         |text: Option<String>| rig.run(rig.engine.replay(Replay { rejects: vec![Correction { id: kept.id, text }] }));
     assert_eq!(replay(Some(line(501) + "{")).unwrap().accepted, 0, "a correction is taken whole or not at all");
-    assert_eq!(&rejects(&rig)[0], kept, "a correction that fails leaves the reject as it was");
+    assert_eq!(&rig.rejects()[0], kept, "a correction that fails leaves the reject as it was");
     assert_eq!(replay(Some(kept.text.replace("31.02.2027", &day(1)))).unwrap().accepted, 1);
     assert_eq!(rig.order("500").standing.first_at, kept.received_at, "it is dated when it first came");
     assert_eq!((rig.engine.status().rejected, rig.engine.status().counts.events), (0, 1000));
@@ -43,7 +39,7 @@ fn an_idempotency_key_makes_undated_events_safe_to_resend() {
     let first = send(&rig, body, "a").unwrap();
     let rig = rig.restart();
     assert_eq!(send(&rig, body, "a").unwrap(), first);
-    assert_eq!((rig.order("1").standing.event_count, rejects(&rig).len()), (1, 1));
+    assert_eq!((rig.order("1").standing.event_count, rig.rejects().len()), (1, 1));
     assert!(matches!(send(&rig, "[]", "a"), Err(Error::Conflict(_))));
     send(&rig, body, "b").unwrap();
     assert_eq!(rig.order("1").standing.event_count, 2);
@@ -165,7 +161,7 @@ fn a_chain_ends_in_an_answer_or_at_the_stated_limit() {
     assert_eq!(rig.order("1500").standing.waiting_for, ["2000"]);
     rig.send([link(2000), json!({"id": 2000, "at": day(0), "data": {"City": "Oslo"}}), json!({"id": "other"})]);
     assert_eq!(rig.rows("select _id, _events, City from Order order by 1"), ["0,2001,Oslo", "other,1,"]);
-    let [set_aside] = &rejects(&rig)[..] else { panic!("one reject") };
+    let [set_aside] = &rig.rejects()[..] else { panic!("one reject") };
     assert!(
         set_aside.error.contains("more than 2001 IDs") && set_aside.text.contains(r#""continue":["2001"]"#),
         "{set_aside:?}"

@@ -3,6 +3,7 @@
 
 mod archive;
 mod definitions;
+mod disk;
 mod events;
 mod faults;
 mod map;

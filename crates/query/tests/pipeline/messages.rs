@@ -53,10 +53,6 @@ impl Rig {
         self.run(self.engine.body(id.into(), BodyQuery::default())).map(|bytes| String::from_utf8(bytes).unwrap())
     }
 
-    pub fn rejects(&self) -> Vec<Reject> {
-        self.run(self.engine.rejects(RejectsQuery::default())).unwrap().rejects
-    }
-
     pub fn set_tracking(&self, setting: &str) -> (u64, u64) {
         self.deploy(&format!("activities.ServiceInstance.{setting}")).unwrap();
         self.maintain()
@@ -71,18 +67,6 @@ impl Rig {
             let Some(next) = page.next else { return found.join(" ") };
             request.after = Some(next);
         }
-    }
-
-    /// Whether any file in the data folder has these bytes.
-    pub fn holds(&self, text: &str) -> bool {
-        let mut paths = vec![self.folder.path().to_owned()];
-        while let Some(path) = paths.pop() {
-            paths.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
-            if std::fs::read(&path).is_ok_and(|bytes| bytes.windows(text.len()).any(|it| it == text.as_bytes())) {
-                return true;
-            }
-        }
-        false
     }
 }
 
@@ -256,7 +240,7 @@ fn what_is_masked_or_not_kept_reaches_no_file() {
         record("A<xml", json!({"body": xml, "error": format!("{secret} was declined")})),
         record("A<json", json!({"body": {"card": secret}, "properties": properties})),
         record("A<broken", json!({"body": format!("<a><Card>{secret}</a>"), "error": format!("no end after {secret}")})),
-record("A<named", json!({"body": xml.replace("<a>", "<a xmlns='urn:a'>"), "properties": {"Report": format!("bad: {secret}")}})),
+        record("A<named", json!({"body": xml.replace("<a>", "<a xmlns='urn:a'>"), "properties": {"Report": format!("bad: {secret}")}})),
         record("A<plain", json!({"body": secret})),
         record("Thin<thin", json!({"service": "thin ", "body": secret, "properties": with(properties.clone(), json!({"Other": secret}))})),
         record("Quiet<quiet", json!({"properties": {"Other": secret}})),

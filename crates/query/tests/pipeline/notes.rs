@@ -15,11 +15,6 @@ fn read(rig: &Rig, id: Option<&str>) -> Vec<String> {
     rig.run(rig.engine.notes(query)).unwrap().notes.iter().map(|note| format!("{}: {}", note.id, note.text)).collect()
 }
 
-fn is_on_disk(rig: &Rig, text: &str) -> bool {
-    let files = ["store.db", "store.db-wal"].map(|name| std::fs::read(rig.folder.path().join(name)).unwrap());
-    files.iter().any(|bytes| bytes.windows(text.len()).any(|part| part == text.as_bytes()))
-}
-
 #[test]
 fn a_note_follows_a_merge_and_the_archive_and_changes_no_row() {
     let rig = Rig::new();
@@ -54,9 +49,9 @@ fn erasing_and_purging_take_only_their_own_notes() {
 
     rig.run(rig.engine.erase("Order".into(), Erase { id: "A".into(), at: Some(day(-1)), dry_run: false })).unwrap();
     assert_eq!(read(&rig, None), ["A: second customer"]);
-    assert_eq!([is_on_disk(&rig, "first customer"), is_on_disk(&rig, "second customer")], [false, true]);
+    assert_eq!([rig.holds("first customer"), rig.holds("second customer")], [false, true]);
 
     rig.deploy("[activities.Order]\nonline_window = '0 seconds'\nkeep = '0 seconds'").unwrap();
     rig.run(rig.engine.maintain()).unwrap();
-    assert!(read(&rig, None).is_empty() && !is_on_disk(&rig, "second customer"));
+    assert!(read(&rig, None).is_empty() && !rig.holds("second customer"));
 }

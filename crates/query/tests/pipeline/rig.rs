@@ -218,6 +218,10 @@ impl Rig {
         found.hits.iter().map(|hit| format!("{} {}", hit.standing.id, hit.matched)).collect()
     }
 
+    pub fn rejects(&self) -> Vec<Reject> {
+        self.run(self.engine.rejects(RejectsQuery::default())).unwrap().rejects
+    }
+
     pub fn wait_for_segment(&self) {
         let written = || {
             let state = self.engine.state();
