@@ -45,7 +45,8 @@ export function usePreview(request?: object) {
     enabled: settled !== "null",
     placeholderData: keepPreviousData,
   });
-  return { query, isStale: settled !== current || query.isPlaceholderData };
+  const previewed = request && !query.error ? query.data : undefined;
+  return { query, previewed, isStale: settled !== current || query.isPlaceholderData };
 }
 
 export interface Deployable {
@@ -67,7 +68,7 @@ export const filesOf = ({ name, file, fault }: Pick<Deployable, "name" | "file" 
 ];
 
 export function DeployCard({
-  preview: { query, isStale },
+  preview: { query, previewed, isStale },
   ...draft
 }: Deployable & { preview: ReturnType<typeof usePreview> }) {
   const {
@@ -81,7 +82,6 @@ export function DeployCard({
     reach = "It applies at once, to all history.",
   } = draft;
   const files = filesOf(draft);
-  const previewed = fault || query.error ? undefined : query.data;
   const changes = previewed?.changes ?? [];
   async function deploy() {
     const { version } = await call<Deployed>("/definitions", { files });

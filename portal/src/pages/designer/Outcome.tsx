@@ -80,8 +80,7 @@ export function Outcome({
   const anyCompleted = useStatus().data?.activities.some((it) => it.name === storedName && it.completed > 0);
   const search = { limit: SAMPLE_ROWS, scope: anyCompleted ? { filter: hasStatus("completed") } : {} };
   const preview = usePreview(fault ? undefined : { files, ...subject, search });
-  const { query, isStale } = preview;
-  const previewed = fault || query.error ? undefined : query.data;
+  const { query, previewed, isStale } = preview;
   return (
     <div className="stack outcome" aria-busy={!fault && (isStale || query.isPending)}>
       <DeployCard {...draft} preview={preview} />

@@ -67,7 +67,6 @@ function EraseDialog({ instance: { activity, id, first_at }, close }: { instance
       <Loaded query={trial}>
         {({ events, ids, rejects, other_rejects, service_instances, shared_service_instances }) => (
           <>
-            {" "}
             <p>
               This deletes {counted(events, "event")} under {counted(ids.length, "ID")},{" "}
               {counted(rejects, "rejected event")} and its notes, from the archive too. It cannot be undone.

@@ -1,3 +1,4 @@
+import { sameName } from "../../analysis/catalog";
 import { entryNamed, REMOVED, type Document } from "../designer/document";
 import { listOf, withoutBlanks, type Profile } from "./profile";
 
@@ -40,7 +41,7 @@ export function profileFile({ name, profile, namespaces }: ProfileDraft, replace
   const content = withoutBlanks(profile);
   const paths = JSON.stringify(content ?? "");
   const used = Object.entries(namespaces).filter(([prefix]) => paths.includes(`${prefix}:`));
-  const isRenamed = replaced !== undefined && replaced.toLowerCase() !== name.trim().toLowerCase();
+  const isRenamed = replaced !== undefined && !sameName(replaced, name.trim());
   return {
     namespaces: used.length > 0 ? Object.fromEntries(used) : undefined,
     profiles: { ...(isRenamed && { [replaced]: REMOVED }), [name.trim()]: content },
