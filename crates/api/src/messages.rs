@@ -6,9 +6,6 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{InstanceStatus, Scalar, words};
 
-/// The built-in activity whose instances are service instances.
-pub const SERVICE_INSTANCES: &str = "ServiceInstance";
-
 words! {
     ServiceKind {
         Receive = "receive",

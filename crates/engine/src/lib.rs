@@ -54,7 +54,7 @@ pub use crate::deploy::{CheckViews, Misfit};
 pub use crate::error::{Error, Result};
 pub use crate::files::StoredFile;
 use crate::intake::Intake;
-pub use crate::read::{Candidate, Search, page_size, time_given};
+pub use crate::read::{Candidate, PageRange, Paging, Search, page_size, time_given};
 pub use crate::shelves::Secret;
 pub use crate::state::State;
 pub use crate::tracking::{Offer, Refusal};

@@ -18,7 +18,7 @@ pub fn fold_case(text: &str) -> Cow<'_, str> {
 }
 
 pub fn same_name(one: &str, other: &str) -> bool {
-    one == other || fold_case(one) == fold_case(other)
+    one.eq_ignore_ascii_case(other) || (!(one.is_ascii() && other.is_ascii()) && fold_case(one) == fold_case(other))
 }
 
 /// Says what keeps `name` from naming an activity or an item.

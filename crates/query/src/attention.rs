@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use milepost_api::{Attention, AttentionQuery, Close, Closed, Trouble};
 use milepost_engine::rows::{Column, Part};
-use milepost_engine::{Candidate, Error, Result, State, page_size};
+use milepost_engine::{Candidate, Error, Paging, Result, State};
 use milepost_model::correlation::Status;
 use milepost_model::definitions::Activity;
 use milepost_model::time::{Period, Time};
@@ -13,14 +13,11 @@ use milepost_model::time::{Period, Time};
 use crate::Queries;
 use crate::candidates::{Picker, Place, Rows, Scan};
 
-const MAX_OFFSET: usize = 1_000_000;
+const PAGING: Paging = Paging { usual_limit: 100, remedy: "filter on _status in SQL" };
 
 impl Queries {
     pub async fn attention(&self, query: AttentionQuery) -> Result<Attention> {
-        let (offset, limit) = (query.offset.unwrap_or(0), page_size(query.limit, 100)?);
-        if offset > MAX_OFFSET {
-            return Err(Error::Invalid(format!("offset is at most {MAX_OFFSET}; for more, filter on _status in SQL")));
-        }
+        let page = PAGING.page(query.offset, query.limit)?;
         let (statuses, conflicts): (&[Status], _) = match query.kind.unwrap_or_default() {
             Trouble::Any => (&[Status::Active, Status::Orphan], true),
             Trouble::Orphans => (&[Status::Orphan], false),
@@ -36,9 +33,9 @@ impl Queries {
             .filter(|(activity, statuses)| !statuses.is_empty() || (conflicts && state.has_conflicts(activity.no)))
             .map(|(activity, statuses)| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
             .collect();
-        let found = self.candidates(scans, offset + limit + 1).await?;
-        let next_offset = (found.len() > offset + limit).then_some(offset + limit);
-        let instances = self.engine.standings(found.into_iter().skip(offset).take(limit).collect()).await?;
+        let found = self.candidates(scans, page.end() + 1).await?;
+        let next_offset = page.next(found.len());
+        let instances = self.engine.standings(page.of_all(found.into_iter()).collect()).await?;
         Ok(Attention { instances, next_offset })
     }
 

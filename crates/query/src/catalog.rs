@@ -106,7 +106,7 @@ impl SchemaProvider for TrackingTables {
         let context = &self.0;
         Ok(Some(match name {
             _ if name == services => {
-                let subject = Subject { view: None, activity: Some(milepost_api::SERVICE_INSTANCES.into()) };
+                let subject = Subject { view: None, activity: Some(milepost_model::tracking::NAME.into()) };
                 table_of(&context.lens(&subject).map_err(external)?, Some(stored(Part::Id).alias("instance")))?
             }
             _ if name == events => Arc::new(RecordsTable::new(context, |record| record.direction.is_some())),

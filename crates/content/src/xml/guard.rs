@@ -50,6 +50,11 @@ impl Tag {
     }
 }
 
+/// From its `<` to its `>`, both included.
+pub(super) fn start_tag_length(element: &str) -> usize {
+    Tag::at(&element.as_bytes()[1..]).length + 2
+}
+
 /// It finds each tag where the parser will, for as long as the XML is well-formed. The parser stops where it is not.
 pub(super) fn check(text: &str) -> Result<()> {
     // For each open element, how many declarations of namespaces are in force.

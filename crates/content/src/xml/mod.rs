@@ -83,12 +83,7 @@ impl<'t> Xml<'t> {
             }
             let element = self.node(node).ancestors().find(roxmltree::Node::is_element);
             let Range { start, end } = element.unwrap_or_else(|| self.document.root_element()).range();
-            let mut quote = None;
-            let tag_ends = |c: char| {
-                quote = if quote == Some(c) { None } else { quote.or(Some(c).filter(|c| matches!(c, '"' | '\''))) };
-                c == '>' && quote.is_none()
-            };
-            Some(start + text[start..end].find(tag_ends)? + 1..start + text[start..end].rfind("</")?)
+            Some(start + guard::start_tag_length(&text[start..end])..start + text[start..end].rfind("</")?)
         };
         let nodes = self.select(expr, None, budget)?;
         Ok(nodes.into_iter().filter_map(content).filter(|range| !range.is_empty()).collect())

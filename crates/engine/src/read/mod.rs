@@ -2,17 +2,18 @@
 
 mod fetch;
 mod instance;
+mod paging;
 mod search;
 mod story;
 
 use std::sync::Arc;
 
 use milepost_model::definitions::ActivityNo;
-use milepost_model::limits;
 use milepost_model::names::quote;
 use milepost_model::time::Time;
 
 pub(crate) use self::fetch::Fetched;
+pub use self::paging::{PageRange, Paging, page_size};
 pub use self::search::Search;
 pub(crate) use self::story::Story;
 use crate::stock::Stock;
@@ -46,12 +47,4 @@ pub fn time_given(field: &str, text: Option<&str>) -> Result<Option<Time>> {
         |text| format!("{field}: {} is no time with an offset; write it like 2027-01-04T09:00:00Z", quote(text));
     let parse = |text| Time::parse(text, None).map_err(|_| Error::Invalid(wrong(text)));
     text.map(parse).transpose()
-}
-
-pub fn page_size(asked: Option<usize>, default: usize) -> Result<usize> {
-    match asked {
-        None => Ok(default),
-        Some(size @ 1..=limits::PAGE) => Ok(size),
-        Some(size) => Err(Error::Invalid(format!("a page has 1 to {} entries, not {size}", limits::PAGE))),
-    }
 }

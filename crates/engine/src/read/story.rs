@@ -59,8 +59,15 @@ impl<'a> Story<'a> {
         values
     }
 
+    /// Working out the values reads the whole history, so ask for several at once.
+    pub(crate) fn texts<const N: usize>(&self, items: [ItemNo; N]) -> [Option<String>; N] {
+        let values = self.values();
+        items.map(|item| values.iter().find(|(own, _)| *own == item).map(|(_, value)| value.to_string()))
+    }
+
     pub(crate) fn text(&self, item: ItemNo) -> Option<String> {
-        self.values().into_iter().find(|(own, _)| *own == item).map(|(_, value)| value.to_string())
+        let [text] = self.texts([item]);
+        text
     }
 
     pub(super) fn steps(&self) -> Vec<(ItemNo, Time)> {

@@ -25,6 +25,14 @@ pub(crate) struct Ages {
 
 const NEVER: Time = Time(i64::MAX);
 
+/// Of one row. The greatest of a group's stands for the group.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Age {
+    finished: Time,
+    archived: bool,
+    changed: Time,
+}
+
 impl Segment {
     /// For each bundle in the segment's range, in order. `columns` are all of its table's.
     pub(crate) fn ages(self: &Arc<Self>, columns: &[Column]) -> Result<&[Ages]> {
@@ -39,14 +47,11 @@ impl Segment {
             piece.each_batch(&columns, |batch| {
                 let [numbers, statuses, archived, changed] = wanted.map(|part| &batch[&*part.stored_name()]);
                 for (row, number) in numbers.as_primitive::<UInt64Type>().values().iter().enumerate() {
-                    let finished = statuses.as_string_view().value(row) == Status::Completed.name();
+                    let is_finished = statuses.as_string_view().value(row) == Status::Completed.name();
                     let changed = Time(changed.as_primitive::<TimestampMicrosecondType>().value(row));
                     let group = &mut groups[(number % GROUPS_PER_SEGMENT) as usize];
-                    *group = (*group).max(Some((
-                        if finished { changed } else { NEVER },
-                        archived.as_boolean().value(row),
-                        changed,
-                    )));
+                    let finished = if is_finished { changed } else { NEVER };
+                    *group = (*group).max(Some(Age { finished, archived: archived.as_boolean().value(row), changed }));
                 }
                 Ok(())
             })?;
@@ -54,10 +59,14 @@ impl Segment {
         let ages = groups.chunks(GROUPS_PER_BUNDLE as usize).map(|bundle| {
             let each = || bundle.iter().flatten();
             Ages {
-                oldest: each().map(|group| group.2).min().unwrap_or(NEVER),
-                oldest_finished: each().map(|group| group.0).min().unwrap_or(NEVER),
-                oldest_online: each().filter(|group| !group.1).map(|group| group.0).min().unwrap_or(NEVER),
-                archived_groups: each().filter(|group| group.1).count() as u64,
+                oldest: each().map(|group| group.changed).min().unwrap_or(NEVER),
+                oldest_finished: each().map(|group| group.finished).min().unwrap_or(NEVER),
+                oldest_online: each()
+                    .filter(|group| !group.archived)
+                    .map(|group| group.finished)
+                    .min()
+                    .unwrap_or(NEVER),
+                archived_groups: each().filter(|group| group.archived).count() as u64,
             }
         });
         Ok(self.ages.get_or_init(|| ages.collect()))

@@ -32,10 +32,10 @@ impl Owned {
         let in_flows: HashSet<_> = walks.iter().flat_map(|walk| walk.found.keys()).map(|id| Term::Id.of(id)).collect();
         let mut others = Walk::default();
         for walk in &walks {
-            for (hop, way) in walk.found.values().cartesian_product([Way::Up, Way::Down]) {
+            for (hop, way) in walk.found.values().cartesian_product(Way::BOTH) {
                 // A splitter has other parts, and so has all that leads to it. The same holds for a batch, downstream.
                 if hop.exits(way).keys().any(|message| !walks.iter().any(|walk| walk.has_message(message))) {
-                    others.pass(hop, &[if way == Way::Up { Way::Down } else { Way::Up }]);
+                    others.pass(hop, &[way.reversed()]);
                 }
             }
             // So has a sender whose message went to other services too.
@@ -58,8 +58,8 @@ impl Owned {
                 let is_peer = !is_part && other.identity() != story.identity();
                 match walk.found.get(&*to.value).filter(|_| is_to_service(to)) {
                     _ if !is_peer => {}
-                    Some(hop) => others.pass(hop, &[Way::Up, Way::Down]),
-                    None => [Way::Up, Way::Down].into_iter().for_each(|way| others.follow(way, &to.value)),
+                    Some(hop) => others.pass(hop, &Way::BOTH),
+                    None => Way::BOTH.into_iter().for_each(|way| others.follow(way, &to.value)),
                 }
                 true
             })?;

@@ -11,11 +11,11 @@ use milepost_model::time::Time;
 use milepost_model::tracking::{MESSAGE, Record, SERVICE_REFERENCE};
 use milepost_store::Index;
 
-use super::reading::{Page, read_records};
+use super::reading::{PAGING, holders_of, read_records};
 use super::walk::{Hop, Hops, LISTED, PER_READ, Walk};
 use super::wire::tracked;
 use crate::numbers::{Term, sorted_set};
-use crate::read::{Fetched, Reader, Story, time_given};
+use crate::read::{Fetched, Paging, Reader, Story, time_given};
 use crate::{Engine, Error, Result, wire};
 
 const LISTED_FAILURES: usize = 10;
@@ -57,7 +57,7 @@ impl Walk {
 impl Engine {
     /// `id` is a message's, a trace's or a service instance's.
     pub async fn flow(&self, id: String, query: api::PageQuery) -> Result<api::Flow> {
-        let (page, id) = (Page::of(query.offset, query.limit, LISTED)?, query.id.unwrap_or(id));
+        let (page, id) = (PAGING.page(query.offset, query.limit)?, query.id.unwrap_or(id));
         self.blocking(move |core| {
             let reader = core.reader()?;
             let mut hops = Hops::new(&reader);
@@ -94,7 +94,10 @@ impl Engine {
         id: String,
         query: api::MessagesQuery,
     ) -> Result<api::InstanceMessages> {
-        let (page, at) = (Page::of(query.offset, query.limit, 100)?, time_given("at", query.at.as_deref())?);
+        let (page, at) = (
+            Paging { usual_limit: 100, ..PAGING }.page(query.offset, query.limit)?,
+            time_given("at", query.at.as_deref())?,
+        );
         let id = query.id.unwrap_or(id);
         self.blocking(move |core| {
             let reader = core.reader()?;
@@ -137,8 +140,8 @@ fn records_named<'a>(
 ) -> Result<std::collections::HashMap<(bool, &'a str), Vec<api::TrackedRecord>>> {
     let (services, messages): (HashSet<_>, HashSet<_>) = references
         .partition_map(|to| if is_to_service(to) { Either::Left(&*to.value) } else { Either::Right(&*to.value) });
-    let pairs = reader.stock.store.look_up(Index::Mentions, &sorted_set(messages.iter().map(|id| Term::Key.of(id))))?;
-    let holders = sorted_set(pairs.into_iter().map(|pair| pair.1).chain(services.iter().map(|id| Term::Id.of(id))));
+    let of_messages = holders_of(reader, messages.iter().copied())?;
+    let holders = sorted_set(of_messages.into_iter().chain(services.iter().map(|id| Term::Id.of(id))));
     let found = read_records(reader, &holders, |event, state| {
         let named =
             [services.get(&*event.id).map(|id| (true, *id)), messages.get(event.text(MESSAGE)).map(|id| (false, *id))];

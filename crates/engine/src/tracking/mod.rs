@@ -1,12 +1,13 @@
 //! Message tracking: taking records in, and reading flows, bodies and searches from the built-in activity.
 
 mod accept;
+mod backfill;
 mod erase;
 mod flow;
-mod profiles;
 mod reading;
 mod rows;
 mod search;
+mod trial;
 mod walk;
 mod wire;
 

@@ -9,40 +9,11 @@ use milepost_store::Index;
 use super::walk::{LISTED, PER_READ};
 use super::wire;
 use crate::bodies::from_hex;
-use crate::numbers::Term;
-use crate::read::{Fetched, Reader, page_size};
+use crate::numbers::{Term, sorted_set};
+use crate::read::{Fetched, Paging, Reader};
 use crate::{Engine, Error, Result};
 
-const MAX_OFFSET: usize = 1_000_000;
-
-#[derive(Clone, Copy)]
-pub(super) struct Page {
-    offset: usize,
-    limit: usize,
-}
-
-impl Page {
-    pub(super) fn of(offset: Option<usize>, limit: Option<usize>, usual_limit: usize) -> Result<Self> {
-        match offset.unwrap_or(0) {
-            offset @ ..=MAX_OFFSET => Ok(Self { offset, limit: page_size(limit, usual_limit)? }),
-            _ => {
-                Err(Error::Invalid(format!("offset is at most {MAX_OFFSET}; for more, use the tracking tables in SQL")))
-            }
-        }
-    }
-
-    pub(super) fn end(self) -> usize {
-        self.offset + self.limit
-    }
-
-    pub(super) fn of_all<T>(self, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-        all.skip(self.offset).take(self.limit)
-    }
-
-    pub(super) fn next(self, count: usize) -> Option<usize> {
-        (count > self.end()).then_some(self.end())
-    }
-}
+pub(super) const PAGING: Paging = Paging { usual_limit: LISTED, remedy: "use the tracking tables in SQL" };
 
 /// What `read` makes of the records of some service instances, in order. They are named by the terms of their IDs.
 pub(super) fn read_records<T>(
@@ -54,7 +25,7 @@ pub(super) fn read_records<T>(
     for holders in holders.chunks(PER_READ) {
         let fetched = Fetched::by_terms(reader, holders.iter().copied(), true)?;
         for story in fetched.open()?.all().filter(|story| story.activity.is_tracking()) {
-            let state = wire::state(&story);
+            let state = wire::state(story.text(tracking::STATE));
             found.extend(story.history().filter_map(|event| Some((event.order(), read(event, state)?))));
         }
     }
@@ -62,13 +33,14 @@ pub(super) fn read_records<T>(
     Ok(found.into_iter().map(|(_, read)| read).collect())
 }
 
-/// The terms of the service instances that may have a record of the message.
-pub(super) fn holders_of(reader: &Reader<'_>, id: &str) -> Result<Vec<u64>> {
-    Ok(reader.stock.store.look_up(Index::Mentions, &[Term::Key.of(id)])?.into_iter().map(|pair| pair.1).collect())
+/// The terms of the service instances that may have a record of one of the messages.
+pub(super) fn holders_of<'a>(reader: &Reader<'_>, messages: impl IntoIterator<Item = &'a str>) -> Result<Vec<u64>> {
+    let terms = sorted_set(messages.into_iter().map(|id| Term::Key.of(id)));
+    Ok(reader.stock.store.look_up(Index::Mentions, &terms)?.into_iter().map(|pair| pair.1).collect())
 }
 
 fn records_of_message(reader: &Reader<'_>, id: &str) -> Result<Vec<api::TrackedRecord>> {
-    read_records(reader, &holders_of(reader, id)?, |event, state| {
+    read_records(reader, &holders_of(reader, [id])?, |event, state| {
         (event.text(tracking::MESSAGE) == id).then(|| wire::tracked(&Record::of(event), state))
     })
 }
@@ -101,7 +73,7 @@ impl Engine {
         id: String,
         query: api::PageQuery,
     ) -> Result<api::TrackedRecords> {
-        let (page, id) = (Page::of(query.offset, query.limit, LISTED)?, query.id.unwrap_or(id));
+        let (page, id) = (PAGING.page(query.offset, query.limit)?, query.id.unwrap_or(id));
         self.blocking(move |core| {
             let all = Some(read(&core.reader()?, &id)?)
                 .filter(|all| !all.is_empty())

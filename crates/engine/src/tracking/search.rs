@@ -148,13 +148,11 @@ impl Searcher<'_> {
         let [starts, ends] = [0, 1].map(|index| batch.column(first + index).as_primitive::<TimestampMicrosecondType>());
         let [services, states] = [2, 3].map(|index| batch.column(first + index).as_string_view());
         let (floor, MessageSearch { service, state, .. }) = (self.floor().0, self.request);
-        let is_service =
-            |wanted: &str, own: &str| own.eq_ignore_ascii_case(wanted) || (!own.is_ascii() && same_name(own, wanted));
         (0..batch.num_rows()).map(|row| (row, Time(ends.value(row)))).filter(move |(row, last)| {
             *last >= floor
                 && Time(starts.value(*row)) <= self.before.0
                 && state.is_none_or(|state| state.word() == states.value(*row))
-                && service.as_ref().is_none_or(|service| is_service(service, services.value(*row)))
+                && service.as_ref().is_none_or(|service| same_name(service, services.value(*row)))
         })
     }
 

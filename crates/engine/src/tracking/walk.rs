@@ -27,6 +27,14 @@ pub(super) enum Way {
     Down,
 }
 
+impl Way {
+    pub(super) const BOTH: [Self; 2] = [Self::Up, Self::Down];
+
+    pub(super) fn reversed(self) -> Self {
+        if self == Self::Up { Self::Down } else { Self::Up }
+    }
+}
+
 /// A service instance, with all its messages.
 pub(super) struct Hop {
     /// Without its messages.
@@ -43,7 +51,9 @@ pub(super) struct Hop {
 impl Hop {
     fn of(story: &Story<'_>) -> Self {
         let (mut inputs, mut outputs, mut mentioned) = (IndexMap::new(), IndexMap::new(), HashSet::default());
-        let (state, started, mut failure) = (wire::state(story), story.extent().0, None);
+        let [state, service, error, message_type, trace] =
+            story.texts([tracking::STATE, tracking::SERVICE, tracking::ERROR, tracking::TYPE, tracking::TRACE]);
+        let (state, started, mut failure) = (wire::state(state), story.extent().0, None);
         let (mut records, mut record_count, mut kind, mut ended_at) = (Vec::new(), 0, None, None);
         for record in story.history().map(Record::of) {
             match record.direction {
@@ -72,12 +82,12 @@ impl Hop {
         }
         let service = api::FlowService {
             instance: story.id().into(),
-            service: story.text(tracking::SERVICE).unwrap_or_default(),
+            service: service.unwrap_or_default(),
             kind: kind.map(wire::kind),
             state,
-            error: story.text(tracking::ERROR),
-            message_type: story.text(tracking::TYPE),
-            trace: story.text(tracking::TRACE),
+            error,
+            message_type,
+            trace,
             started_at: started.to_string(),
             ended_at: ended_at.map(|at| at.to_string()),
             before_parent: false,
@@ -97,7 +107,7 @@ impl Hop {
     }
 
     fn is_entered_by(&self, message: &str, way: Way) -> bool {
-        self.exits(if way == Way::Up { Way::Down } else { Way::Up }).contains_key(message)
+        self.exits(way.reversed()).contains_key(message)
     }
 }
 
@@ -154,7 +164,7 @@ impl Walk {
 
     pub(super) fn from_service(hops: &mut Hops<'_>, id: &str, most: usize) -> Result<Self> {
         let mut walk = Self::default();
-        hops.named(id)?.inspect(|hop| walk.pass(hop, &[Way::Up, Way::Down]));
+        hops.named(id)?.inspect(|hop| walk.pass(hop, &Way::BOTH));
         walk.run(hops, most).map(|()| walk)
     }
 
@@ -174,7 +184,7 @@ impl Walk {
     }
 
     pub(super) fn has_message(&self, message: &str) -> bool {
-        [Way::Up, Way::Down].into_iter().any(|way| self.followed.contains(&(way, message.into())))
+        Way::BOTH.into_iter().any(|way| self.followed.contains(&(way, message.into())))
     }
 
     pub(super) fn run(&mut self, hops: &mut Hops<'_>, most: usize) -> Result<()> {
@@ -203,7 +213,7 @@ impl Walk {
     fn meet(&mut self, hop: &Rc<Hop>, way: Way, message: &str) {
         let is_start = self.start.as_deref() == Some(message);
         if is_start && hop.service.trace.as_deref() == Some(message) {
-            self.pass(hop, &[Way::Up, Way::Down]);
+            self.pass(hop, &Way::BOTH);
         } else if hop.is_entered_by(message, way) {
             self.pass(hop, &[way]);
         } else if is_start && hop.mentioned.contains(message) {

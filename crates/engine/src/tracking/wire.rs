@@ -3,9 +3,7 @@
 use base64::Engine;
 use indexmap::IndexMap;
 use milepost_api as api;
-use milepost_model::tracking::{self, Direction, Kind, Record};
-
-use crate::read::Story;
+use milepost_model::tracking::{Direction, Kind, Record};
 
 pub(super) fn some(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.into())
@@ -26,8 +24,8 @@ pub(super) fn direction(direction: Direction) -> api::Direction {
     }
 }
 
-pub(super) fn state(story: &Story<'_>) -> api::ServiceState {
-    story.text(tracking::STATE).and_then(|state| state.parse().ok()).unwrap_or_default()
+pub(super) fn state(text: Option<String>) -> api::ServiceState {
+    text.and_then(|state| state.parse().ok()).unwrap_or_default()
 }
 
 fn properties(record: &Record<'_>) -> IndexMap<String, api::Scalar> {

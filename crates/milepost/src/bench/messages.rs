@@ -95,7 +95,7 @@ pub(super) fn measure(figures: &mut Figures, flows: u64, folder: &Path) -> Resul
     figures.add("Disk, for each message event", before as f64 / events as f64, "bytes");
     let elapsed = send(&|sender| send_bodies(with_bodies.clone(), sender))?;
     figures.add("Messages with 10 KB of XML and a profile, until visible", bodies as f64 / elapsed, "messages/s");
-    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while ingesting", peak, "MB"));
+    subject.note_peak(figures, "Peak memory while ingesting");
 
     let counts = "select (select count(*) from tracking.message_events), (select count(Total) from Purchase)";
     figures.time("Counting all message events in SQL", |_| {
@@ -106,7 +106,7 @@ pub(super) fn measure(figures: &mut Figures, flows: u64, folder: &Path) -> Resul
     time_reads(figures, client, flows, &with_bodies)?;
     let backfill = || Ok(client.backfill("Ordered", &Backfill::default()).map(drop)?);
     figures.add("Running the profile over them again", bodies as f64 / seconds(backfill)?, "messages/s");
-    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while reading", peak, "MB"));
+    subject.note_peak(figures, "Peak memory while reading");
     Ok(())
 }
 

@@ -89,7 +89,7 @@ fn measure_orders(figures: &mut Figures, orders: u64, folder: &Path) -> Result<(
     let subject = Subject::start(folder)?;
     deploy(&subject.client, include_str!("orders.toml"))?;
     figures.add("Ingest, until visible", ingest(&subject.client, 0..orders, orders)?, "events/s");
-    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while ingesting", peak, "MB"));
+    subject.note_peak(figures, "Peak memory while ingesting");
     figures.add("Disk", folder_bytes(folder)? as f64 / 1e6, "MB");
     drop(subject);
 
@@ -104,12 +104,12 @@ fn measure_orders(figures: &mut Figures, orders: u64, folder: &Path) -> Result<(
     );
     let (reads, all) = (Reads { client, orders }, orders + orders.min(ORDERS_WHILE_READING));
     reads.at_rest(figures)?;
-    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory while reading", peak, "MB"));
+    subject.note_peak(figures, "Peak memory while reading");
     let rate = reads.during(figures, || ingest(client, orders..all, orders))?;
     figures.add("Ingest meanwhile", rate, "events/s");
     reads.check_pivot()?;
     time_archiving(figures, &reads, all, folder)?;
-    subject.peak_megabytes().into_iter().for_each(|peak| figures.add("Peak memory since the restart", peak, "MB"));
+    subject.note_peak(figures, "Peak memory since the restart");
     time_single_events(figures, client, orders.min(CONNECTIONS * 1000))?;
     for length in [orders.min(100_000) / 10, orders.min(100_000)] {
         time_long_instance(figures, client, length)?;

@@ -7,6 +7,8 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result};
 use milepost_client::Client;
 
+use super::figures::Figures;
+
 pub(super) struct Subject {
     process: Child,
     pub(super) client: Client,
@@ -30,8 +32,14 @@ impl Subject {
         Ok(subject)
     }
 
+    pub(super) fn note_peak(&self, figures: &mut Figures, name: &str) {
+        if let Some(peak) = self.peak_megabytes() {
+            figures.add(name, peak, "MB");
+        }
+    }
+
     /// The most memory that the server has held so far. Only Linux tells.
-    pub(super) fn peak_megabytes(&self) -> Option<f64> {
+    fn peak_megabytes(&self) -> Option<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
         let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
         Some(kibibytes.parse::<f64>().ok()? * 1024.0 / 1e6)

@@ -19,7 +19,6 @@ pub fn roll_back(current: &Definitions, earlier: &Definitions, stored: &[StoredD
     // Going back must not start storing what someone has since asked to mask or leave out.
     if current.services != earlier.services {
         restored.services = current.services.clone();
-
         notes.push("the services' settings stay, because older ones may store more; deploy them to change them".into());
     }
     (restored, notes)

@@ -268,9 +268,14 @@ pub(crate) fn short_text<'a>(what: &str, json: Option<&'a RawValue>, max_bytes: 
 }
 
 pub(crate) fn identifier<'a>(what: &str, json: Option<&'a RawValue>) -> Result<Cow<'a, str>, String> {
+    required(what, json, "give an ID as text or a number")
+}
+
+/// An ID or a name.
+pub(crate) fn required<'a>(what: &str, json: Option<&'a RawValue>, remedy: &str) -> Result<Cow<'a, str>, String> {
     let id = short_text(what, json, limits::ID_BYTES)?;
     if id.trim().is_empty() || json.is_some_and(|json| matches!(json.get(), "null" | "true" | "false")) {
-        return Err(format!("field \"{what}\" is missing or empty; give an ID as text or a number"));
+        return Err(format!("field \"{what}\" is missing or empty; {remedy}"));
     }
     // Some JSON writers turn the number 4711 into 4711.0.
     let is_fraction = json.is_some_and(|json| !json.get().starts_with('"')) && id.contains(['.', 'e', 'E']);

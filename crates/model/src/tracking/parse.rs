@@ -7,9 +7,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::value::RawValue;
 
 use super::{Direction, Kind, Record, pack_properties};
-use crate::json::{Fields, identifier, optional, scalar, short_text};
+use crate::json::{Fields, identifier, optional, required, scalar, short_text};
 use crate::limits;
-use crate::time::Time;
+use crate::time::{Time, TimeError};
 use crate::value::parse_integer;
 
 pub(super) const FIELDS: [&str; 13] = [
@@ -54,12 +54,15 @@ impl<'a> Incoming<'a> {
             base64,
         ] = fields.pick(FIELDS, "a property goes inside \"properties\"")?;
         let time = |text: &str| {
-            Time::parse(text, None).map_err(|error| error.to_string().replace(", or give the activity a zone", ""))
+            Time::parse(text, None).map_err(|error| match error {
+                // Records have no zone to fall back on.
+                TimeError::NoOffset => "has no offset; add one (Z or +01:00)".into(),
+                error => error.to_string(),
+            })
         };
         let mut record = Record {
             instance: identifier("instance", instance)?,
-            service: identifier("service", service)
-                .map_err(|error| error.replace("give an ID as text or a number", "name the port or process"))?,
+            service: required("service", service, "name the port or process")?,
             kind: optional("kind", kind, |text| word(text, &Kind::ALL, Kind::name))?,
             direction: optional("direction", direction, |text| word(text, &Direction::ALL, Direction::name))?,
             message_type: short_text("type", kind_of_message, limits::ID_BYTES)?,

@@ -149,10 +149,7 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
 }
 
 fn go_on(page: &mut Page, next_offset: Option<usize>) {
-    if let Some(next) = next_offset {
-        page.gap();
-        page.line(format!("… go on with --offset {next}"));
-    }
+    page.remarks([next_offset.map(|next| format!("… go on with --offset {next}"))]);
 }
 
 fn what_happened(record: &TrackedRecord) -> String {
