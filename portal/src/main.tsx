@@ -12,7 +12,7 @@ import "./styles/layout.css";
 import "./styles/tables.css";
 
 applyTheme();
-if (proof.get() && !location.hash.startsWith("#sign-in")) prefetchBasics();
+if (proof.get() && !location.hash.startsWith("#sign-in")) void prefetchBasics();
 followSignInLinks();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>

@@ -1,7 +1,8 @@
 import { QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
 import { withQuery } from "../lib/router";
 import { ApiError, call } from "./client";
-import type { Activities, Notes, SavedList, Status, Views } from "./types";
+import { may, useMay } from "./me";
+import type { Activities, Me, Notes, SavedList, Status, Views } from "./types";
 
 const LIVE_MS = 5000;
 /** A live answer takes at most this part of the server's time. */
@@ -47,21 +48,24 @@ export function live<T extends object>(path: string, body?: unknown, everyMs = L
   });
 }
 
+const me = live<Me>("/me");
 const status = live<Status>("/status", undefined, 2000);
 // These are asked again when the status shows another version of the definitions.
 const activities = { ...once<Activities>("/activities"), staleTime: Infinity };
 const views = { ...once<Views>("/views"), staleTime: Infinity };
 
 /** Every page needs these, and they can be under way while it is first drawn. */
-export function prefetchBasics(): void {
-  void Promise.all([
-    queryClient.prefetchQuery(status),
-    queryClient.prefetchQuery(activities),
-    queryClient.prefetchQuery(views),
-  ]);
+export async function prefetchBasics(): Promise<void> {
+  void queryClient.prefetchQuery(activities);
+  void queryClient.prefetchQuery(views);
+  await queryClient.prefetchQuery(me);
+  const who = queryClient.getQueryData(me.queryKey);
+  if (who && may(who).readAll) await queryClient.prefetchQuery(status);
 }
 
-export const useStatus = () => useQuery(status);
+export const useWhoIsAsking = () => useQuery(me);
+/** It stays pending for those who may not read it. */
+export const useStatus = () => useQuery({ ...status, enabled: useMay().readAll });
 export const useActivities = () => useQuery(activities);
 export const useViews = () => useQuery(views);
 export const useSaved = () => useQuery(once<SavedList>("/saved"));

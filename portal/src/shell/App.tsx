@@ -1,7 +1,8 @@
 import { Compass } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef, type ComponentType } from "react";
 import { proof } from "../api/client";
-import { queryClient, refreshAll, useStatus } from "../api/queries";
+import { MeContext } from "../api/me";
+import { queryClient, refreshAll, useStatus, useWhoIsAsking } from "../api/queries";
 import type { Status } from "../api/types";
 import { time } from "../lib/format";
 import { useUrl } from "../lib/router";
@@ -34,6 +35,7 @@ const PAGES = new Map<string, ComponentType>([
   ["/messages", MessagesPage],
   ["/flow", lazy(() => import("../pages/flow/FlowPage"))],
   ["/profiles", lazy(() => import("../pages/profiles/ProfilesPage"))],
+  ["/alerts", lazy(() => import("../pages/alerts/AlertsPage"))],
   ["/health", HealthPage],
   ["/designer", lazy(() => import("../pages/designer/DesignerPage"))],
   ["/sql", SqlPage],
@@ -103,6 +105,17 @@ function Portal() {
   );
 }
 
+function SignedIn() {
+  const { data } = useWhoIsAsking();
+  return (
+    data && (
+      <MeContext value={data}>
+        <Portal />
+      </MeContext>
+    )
+  );
+}
+
 export function App() {
   const isSignedIn = useSetting(proof) !== "";
   const attempt = useLinkAttempt();
@@ -110,5 +123,5 @@ export function App() {
     if (!isSignedIn) queryClient.clear();
   }, [isSignedIn]);
   if (attempt === "pending") return null;
-  return isSignedIn ? <Portal /> : <SignIn />;
+  return isSignedIn ? <SignedIn /> : <SignIn />;
 }

@@ -1,4 +1,5 @@
 import {
+  Bell,
   Cable,
   Database,
   HeartPulse,
@@ -14,9 +15,10 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import { useOpenNoticeCount } from "../api/alerts";
 import { signOut } from "../api/client";
 import { useActivities, useStatus, useViews } from "../api/queries";
-import { viewerZone } from "../lib/format";
+import { number, viewerZone } from "../lib/format";
 import { useEdited } from "../lib/hooks";
 import { searchLink } from "../lib/links";
 import { useUrl, withQuery } from "../lib/router";
@@ -55,6 +57,11 @@ function HealthDot() {
   return <span className={`dot ${tone}`} role="img" aria-label={tone === "bad" ? "failing" : "needs a look"} />;
 }
 
+function OpenNotices() {
+  const count = useOpenNoticeCount();
+  return !!count && <span className="count">{number(count)}</span>;
+}
+
 function Places() {
   const { pathname, searchParams } = useUrl();
   const views = useViews().data?.views ?? [];
@@ -67,6 +74,9 @@ function Places() {
     <nav aria-label="Main">
       <Entry {...page("/")} icon={House}>
         Home
+      </Entry>
+      <Entry {...page("/alerts")} icon={Bell}>
+        Alerts <OpenNotices />
       </Entry>
       <Entry to="/messages" current={pathname === "/messages" || pathname === "/flow"} icon={Mails}>
         Messages
