@@ -6,7 +6,7 @@ import { number } from "../lib/format";
 import { Menu } from "../ui/Menu";
 import { Loaded } from "../ui/states";
 import { labelOf, routeOf, scopeToSend, type Catalog } from "./catalog";
-import { memberText, setScope, useScope, without } from "./scope";
+import { memberText, without, type Scoping } from "./scope";
 
 export function sliceText(level: string, members: Scalar | undefined): string {
   const texts = [members].flat().map((member) => memberText(level, member));
@@ -14,8 +14,12 @@ export function sliceText(level: string, members: Scalar | undefined): string {
 }
 
 /** Chooses the members of one level that a slice keeps. */
-export function MemberMenu({ catalog: { subject }, level }: { catalog: Catalog; level: string }) {
-  const scope = useScope();
+export function MemberMenu({
+  catalog: { subject },
+  level,
+  scope,
+  setScope,
+}: Scoping & { catalog: Catalog; level: string }) {
   const others = scopeToSend(subject, { ...scope, slices: without(scope.slices, level) });
   const request = { activity: subject.activity, dimensions: [level], measures: ["count()"], scope: others };
   const members = useQuery(once<Pivoted>(routeOf(subject, "pivot"), request));

@@ -1,6 +1,7 @@
 import { Bookmark } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/client";
+import { useMay } from "../api/me";
 import { useSaved } from "../api/queries";
 import type { Saved, Saving } from "../api/types";
 import type { Subject } from "../lib/links";
@@ -17,8 +18,12 @@ export const belongsTo = ({ content }: Saved, { view, activity }: Partial<Subjec
 
 function SaveDialog({ content, close }: { content: Content; close: () => void }) {
   const [name, setName] = useState(useParams().get("saved") ?? "");
+  const isShared = useMay().readAll;
   const isNamesake = (it: Saved) =>
-    belongsTo(it, content) && !it.content.pivot === !content.pivot && sameName(it.content.name, name.trim());
+    it.shared === isShared &&
+    belongsTo(it, content) &&
+    !it.content.pivot === !content.pivot &&
+    sameName(it.content.name, name.trim());
   const replaces = useSaved().data?.saved.some(isNamesake);
   const dashboard = `the ${content.view ?? content.activity} dashboard`;
   async function save() {
@@ -33,7 +38,10 @@ function SaveDialog({ content, close }: { content: Content; close: () => void })
       action={save}
       close={close}
     >
-      <Field label="Name" hint="Everyone who signs in will see it.">
+      <Field
+        label="Name"
+        hint={isShared ? "Everyone who may read these instances will see it." : "Only you will see it."}
+      >
         <Input required maxLength={128} value={name} set={setName} />
       </Field>
       {replaces && <Notice tone="info">This replaces the one of the same name.</Notice>}
@@ -42,6 +50,7 @@ function SaveDialog({ content, close }: { content: Content; close: () => void })
 }
 
 export function SaveButton({ content }: { content: Content }) {
+  if (!useMay().keep) return null;
   return (
     <Opener
       face={

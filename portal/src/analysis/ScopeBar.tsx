@@ -9,7 +9,7 @@ import { labelOf, type Catalog } from "./catalog";
 import { ConditionEditor, firstClause } from "./ConditionEditor";
 import { describe, isPlain, takesSpan } from "./conditions";
 import { MemberMenu, sliceText } from "./MemberMenu";
-import { conditionsOf, narrowed, setScope, useScope, withConditions, without } from "./scope";
+import { conditionsOf, narrowed, setScope, useScope, withConditions, without, type Scoping } from "./scope";
 
 interface ChipProps {
   text: string;
@@ -59,9 +59,13 @@ interface Props {
   children?: ReactNode;
 }
 
-/** The conditions that a page's instances meet, each of which can be changed or dropped. */
-export function ScopeBar({ catalog, isInZone, children }: Props) {
-  const scope = useScope();
+/** The conditions that a page's instances meet. */
+export function ScopeBar(props: Props) {
+  return <ScopeChips {...props} scope={useScope()} setScope={setScope} />;
+}
+
+/** Conditions, each of which can be changed or dropped. */
+export function ScopeChips({ catalog, isInZone, children, scope, setScope }: Props & Scoping) {
   const conditions = conditionsOf(scope);
   const editor = (filter: Filter, index: number) => (close: () => void) => {
     const apply = (next: Filter) => {
@@ -81,7 +85,7 @@ export function ScopeBar({ catalog, isInZone, children }: Props) {
           text={sliceText(level, members)}
           remove={() => setScope({ ...scope, slices: without(scope.slices, level) })}
         >
-          {() => <MemberMenu catalog={catalog} level={level} />}
+          {() => <MemberMenu catalog={catalog} level={level} scope={scope} setScope={setScope} />}
         </Chip>
       ))}
       {conditions.map((filter, index) => (

@@ -1,5 +1,6 @@
 import { EyeOff } from "lucide-react";
-import { useEffect, useMemo, type ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
+import { useMay } from "../api/me";
 import { useActivities, useViews } from "../api/queries";
 import { scopeParams, subjectParams, type Subject } from "../lib/links";
 import { here, jsonParam, textParam, useParams, useUrl, withQuery, type Params } from "../lib/router";
@@ -7,8 +8,9 @@ import type { Members } from "../api/types";
 import { Page, Tabs } from "../ui/layout";
 import { Link } from "../ui/Link";
 import { Empty, Failure, Loading } from "../ui/states";
-import { catalogOf, sameName, type Catalog } from "./catalog";
+import { sameName, type Catalog } from "./catalog";
 import { useScope } from "./scope";
+import { useCatalog } from "./subjects";
 
 const TABS = [
   ["/dashboard", "Dashboard"],
@@ -28,10 +30,7 @@ export function WithCatalog({ children }: { children: (catalog: Catalog) => Reac
   const view = textParam(params, "view");
   const first = views.data?.views.find((it) => sameName(it.name, view ?? ""))?.activities[0]?.name;
   const activity = params.get("activity") ?? first ?? "";
-  const catalog = useMemo(
-    () => activities.data && views.data && catalogOf({ view, activity }, activities.data, views.data),
-    [view, activity, activities.data, views.data],
-  );
+  const [catalog, may] = [useCatalog({ view, activity }), useMay()];
   if (!activities.data || !views.data) {
     const failed = [activities, views].find((query) => query.error);
     return (
@@ -44,8 +43,11 @@ export function WithCatalog({ children }: { children: (catalog: Catalog) => Reac
   return (
     <Page title={view ?? (activity || "Nothing chosen")}>
       <Empty icon={EyeOff} title="There is nothing to show under this name">
-        <p>The view or activity may have been removed, or the view shows no such activity.</p>
-        <Link to="/designer">See what is defined</Link>
+        <p>
+          The view or activity may have been removed, {!may.readAll && "you may have no right to read it, "}or the view
+          shows no such activity.
+        </p>
+        {may.design && <Link to="/designer">See what is defined</Link>}
       </Empty>
     </Page>
   );

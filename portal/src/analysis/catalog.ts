@@ -97,6 +97,17 @@ export function fits(called: string, { type }: Kind): boolean {
   return isNumber || (type === "timestamp" && (called === "min" || called === "max"));
 }
 
+/** All that can be measured, the view's own first. */
+export function measuresOf({ measures, columns }: Catalog): { name: string; group: string }[] {
+  const formulas = [...FUNCTIONS.keys()]
+    .toSorted((a, b) => Number(fits(a, { type: "text" })) - Number(fits(b, { type: "text" })))
+    .flatMap((called) => columns.filter((column) => fits(called, column)).map(({ name }) => formula(called, name)));
+  return [
+    ...measures.map(({ name }) => ({ name, group: "The view's" })),
+    ...["count()", ...formulas].map((name) => ({ name, group: "Others" })),
+  ];
+}
+
 /** A dimension of one value goes by its own name. */
 export const declaredLevels = ({ name, type, levels }: Catalog["dimensions"][number]): string[] =>
   type === "data" && levels.length === 1 ? [name] : levels;

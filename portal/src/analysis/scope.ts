@@ -5,6 +5,11 @@ import { scopeParams } from "../lib/links";
 import { periodText, timeLevelOf } from "../lib/periods";
 import { change, jsonParam, textParam, useParams } from "../lib/router";
 
+export interface Scoping {
+  scope: Scope;
+  setScope: (scope: Scope) => void;
+}
+
 export function useScope(): Scope {
   const params = useParams();
   return useMemo(

@@ -2,9 +2,9 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { live } from "../api/queries";
-import type { Filter, Pivoted } from "../api/types";
+import type { Filter, Pivot, Pivoted } from "../api/types";
 import { counted } from "../lib/format";
-import { hasStatus } from "../lib/links";
+import { hasStatus, type Subject } from "../lib/links";
 import { routeOf } from "./catalog";
 
 const UNKNOWN_SECONDS = 7 * 86_400;
@@ -36,9 +36,13 @@ function toUsual({ instances, rows }: Pivoted): Usual {
   return { completed, median, p95, ...roughly(completed > 0 ? Math.max(p95, SHORTEST_SECONDS) : UNKNOWN_SECONDS) };
 }
 
-export function useUsual(activity: string) {
+/** Asks for totals over all of a subject's instances that the scope keeps. */
+export const totalsOf = (subject: Subject, pivot: Pivot) =>
+  live<Pivoted>(routeOf(subject, "pivot"), { ...pivot, activity: subject.activity });
+
+export function useUsual(activity: string, view?: string | null) {
   const request = { measures: ["median(_elapsed)", "p95(_elapsed)"], scope: { filter: hasStatus("completed") } };
-  return useQuery({ ...live<Pivoted>(routeOf({ activity }, "pivot"), request), select: toUsual });
+  return useQuery({ ...totalsOf({ view, activity }, request), select: toUsual });
 }
 
 export const stuckFilter = (idleFor: string): Filter => ({
@@ -46,12 +50,12 @@ export const stuckFilter = (idleFor: string): Filter => ({
 });
 
 /** `idleFor` is the activity's own measure by default. */
-export function useStuckCount(activity: string, idleFor?: string) {
-  const usual = useUsual(activity).data;
+export function useStuckCount(activity: string, idleFor?: string, view?: string | null) {
+  const usual = useUsual(activity, view).data;
   const limit = idleFor ?? usual?.stuckAfter;
   const request = { measures: ["count()"], scope: { filter: stuckFilter(limit ?? "") } };
   return useQuery({
-    ...live<Pivoted>(routeOf({ activity }, "pivot"), request),
+    ...totalsOf({ view, activity }, request),
     enabled: !!limit,
     placeholderData: (previous) => previous,
     select: (reply) => reply.instances,

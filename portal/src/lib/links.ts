@@ -1,3 +1,4 @@
+import type { AlertRule } from "../api/alerts";
 import { isBuiltIn, isSpan } from "../api/messages";
 import type { Filter, Members, MessageSearch, Saving, Scope, TrackedRecord } from "../api/types";
 import { asJson, withQuery, type Params } from "./router";
@@ -54,8 +55,9 @@ export const storedSample = (message: string, service?: string): StoredSample =>
 export const profileLink = (profile: string | undefined, { message, service }: StoredSample): string =>
   withQuery("/profiles", { profile, message, service });
 
-export const instanceLink = (activity: string, id: string, at?: string | null): string =>
-  isBuiltIn(activity) ? flowLink(id, { service: id }) : withQuery("/instance", { activity, id, at });
+/** With a view, it shows only what that does. */
+export const instanceLink = (activity: string, id: string, at?: string | null, view?: string | null): string =>
+  isBuiltIn(activity) && !view ? flowLink(id, { service: id }) : withQuery("/instance", { view, activity, id, at });
 
 export const searchLink = (subject: Subject, scope?: Scope, cell?: Members): string =>
   withQuery("/search", { ...subjectParams(subject), ...scopeParams(scope), cell: asJson(cell) });
@@ -63,6 +65,11 @@ export const searchLink = (subject: Subject, scope?: Scope, cell?: Members): str
 export const matchingLink = (subject: Subject, ...all: Filter[]): string => searchLink(subject, { filter: { all } });
 
 export const healthLink = (tab: string, params: Params = {}): string => withQuery("/health", { tab, ...params });
+
+export const alertsLink = (params: Params = {}): string => withQuery("/alerts", params);
+
+/** Opens the editor with this rule to start from. */
+export const newAlertLink = (rule: AlertRule, name?: string): string => alertsLink({ new: asJson(rule), name });
 
 export function savedLink({ name, view, activity, search, pivot, chart }: Saving): string {
   const common = { view, activity, saved: name, ...scopeParams((search ?? pivot)?.scope) };

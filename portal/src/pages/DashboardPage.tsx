@@ -1,12 +1,14 @@
 import { LayoutDashboard, PencilRuler, Trash2 } from "lucide-react";
 import { useMemo } from "react";
-import { catalogOf, findActivity, type Catalog } from "../analysis/catalog";
+import { findActivity, type Catalog } from "../analysis/catalog";
 import { describe } from "../analysis/conditions";
 import { sliceText } from "../analysis/MemberMenu";
 import { belongsTo } from "../analysis/SaveButton";
 import { conditionsOf } from "../analysis/scope";
 import { SubjectPage, WithCatalog } from "../analysis/SubjectPage";
+import { useCatalog } from "../analysis/subjects";
 import { call } from "../api/client";
+import { useMay } from "../api/me";
 import { useActivities, useSaved, useViews } from "../api/queries";
 import type { Saved } from "../api/types";
 import { savedLink, subjectParams } from "../lib/links";
@@ -22,7 +24,8 @@ import { toPlot } from "./pivot/plot";
 import { Remarks } from "./pivot/Remarks";
 import { usePivot } from "./pivot/usePivot";
 
-function DeleteButton({ saved: { number, content } }: { saved: Saved }) {
+function DeleteButton({ saved: { number, shared, content } }: { saved: Saved }) {
+  if (!useMay().readAll && shared) return null;
   return (
     <Opener className="icon-button" aria-label={`Delete ${content.name}`} title="Delete" face={<Trash2 />}>
       {(close) => (
@@ -33,18 +36,26 @@ function DeleteButton({ saved: { number, content } }: { saved: Saved }) {
           action={() => call(`/saved/${number}/delete`, {})}
           close={close}
         >
-          <p>It goes for everyone. No instance is affected.</p>
+          <p>{shared && "It goes for everyone. "}No instance is affected.</p>
         </Dialog>
       )}
     </Opener>
   );
 }
 
+function Handling({ saved }: { saved: Saved }) {
+  return (
+    <span className="row">
+      {!saved.shared && <span className="badge">Only you</span>}
+      <DeleteButton saved={saved} />
+    </span>
+  );
+}
+
 function Tile({ saved }: { saved: Saved }) {
   const { content } = saved;
   useChartsSoon();
-  const [activities, views] = [useActivities().data, useViews().data];
-  const catalog = activities && views && catalogOf(content, activities, views);
+  const catalog = useCatalog(content);
   const { query, drillThrough } = usePivot(content, content.pivot ?? {});
   const cross = query.data?.cross;
   const scope = content.pivot?.scope ?? {};
@@ -60,7 +71,7 @@ function Tile({ saved }: { saved: Saved }) {
           {content.name}
         </Link>
       }
-      actions={<DeleteButton saved={saved} />}
+      actions={<Handling saved={saved} />}
     >
       {conditions.length > 0 && <p className="quiet small subtitle">{conditions.join(" · ")}</p>}
       <Loaded query={query}>
@@ -84,7 +95,7 @@ function Tile({ saved }: { saved: Saved }) {
 }
 
 function Dashboard({ catalog: { subject } }: { catalog: Catalog }) {
-  const saved = useSaved();
+  const [saved, may] = [useSaved(), useMay()];
   const [activities, views] = [useActivities().data, useViews().data];
   const owner = subject.view ? { view: subject.view } : subject;
   const about = subject.view
@@ -93,9 +104,11 @@ function Dashboard({ catalog: { subject } }: { catalog: Catalog }) {
   const actions = (
     <>
       <LiveBadge />
-      <Link className="button" to={withQuery("/designer", { ...owner })}>
-        <PencilRuler /> Edit in the designer
-      </Link>
+      {may.design && (
+        <Link className="button" to={withQuery("/designer", { ...owner })}>
+          <PencilRuler /> Edit in the designer
+        </Link>
+      )}
     </>
   );
   return (
@@ -114,7 +127,7 @@ function Dashboard({ catalog: { subject } }: { catalog: Catalog }) {
               </div>
               {tiles.length === 0 && (
                 <Empty icon={LayoutDashboard} title="This dashboard is empty">
-                  <p>Arrange a pivot and choose “Save to dashboard”. It then stays up to date here.</p>
+                  {may.keep && <p>Arrange a pivot and choose “Save to dashboard”. It then stays up to date here.</p>}
                   <Link className="button primary" to={withQuery("/pivot", subjectParams(subject))}>
                     Make a pivot
                   </Link>
@@ -129,7 +142,7 @@ function Dashboard({ catalog: { subject } }: { catalog: Catalog }) {
                           <Link to={savedLink(it.content)}>{it.content.name}</Link>{" "}
                           <span className="quiet">in {it.content.activity}</span>
                         </span>
-                        <DeleteButton saved={it} />
+                        <Handling saved={it} />
                       </li>
                     ))}
                   </ul>

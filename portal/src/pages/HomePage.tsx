@@ -1,175 +1,94 @@
 import { useQuery } from "@tanstack/react-query";
-import { Sparkles } from "lucide-react";
-import { useState } from "react";
-import { routeOf, scopeToSend } from "../analysis/catalog";
-import { stuckMeaning, useStuckCount, useUsual } from "../analysis/usual";
+import { EyeOff, Sparkles } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { ActivityCard, ViewActivityCard } from "../analysis/ActivityCard";
+import { useSubjects } from "../analysis/subjects";
+import { useMay } from "../api/me";
 import { isBuiltIn } from "../api/messages";
-import { live, useOpenNotes, useStatus } from "../api/queries";
-import type { ActivityStatus, Pivoted, Status } from "../api/types";
-import { counted, localTime, number, span } from "../lib/format";
-import { hasStatus, healthLink, matchingLink, searchLink } from "../lib/links";
-import { daysBefore, periodsBetween, periodText } from "../lib/periods";
+import { live, useOpenNotes, useStatus, useViews } from "../api/queries";
+import type { Notes, Status } from "../api/types";
+import { number } from "../lib/format";
 import { withQuery } from "../lib/router";
-import { Bars, LiveBadge } from "../ui/bits";
-import { Card, Stat, useTitle } from "../ui/layout";
+import { LiveBadge } from "../ui/bits";
+import { Card, useTitle } from "../ui/layout";
 import { Link } from "../ui/Link";
-import { Empty, Failure, Loaded, Notice } from "../ui/states";
+import { Empty, Loaded, Notice } from "../ui/states";
+import { LatestNotices } from "./alerts/NoticeList";
+import { OverdueCard } from "./alerts/Overdue";
 import { FindBox } from "./find/FindBox";
 import { concerns } from "./health/concerns";
+import { NoteList } from "./instance/Notes";
 
-const DAYS = 30;
 /** Each card asks the server a few things every few seconds. */
 const CARDS_AT_ONCE = 8;
+const LISTED_NOTES = 10;
 
-/** The last days up to today, or for an old log up to its last day. */
-function Volume({ activity, now }: { activity: string; now: string }) {
-  const request = { dimensions: ["_first_at.day"], measures: ["count()"], scope: scopeToSend({ activity }) };
-  const query = useQuery(live<Pivoted>(routeOf({ activity }, "pivot"), request));
-  if (query.error) return <Failure error={query.error} retry={query.refetch} />;
-  const counts = new Map(query.data?.rows.map(([day, count]) => [String(day), Number(count)]));
-  const today = localTime(now).slice(0, 10);
-  const latest = [...counts.keys()].findLast((day) => day <= today) ?? today;
-  const last = latest > daysBefore(today, DAYS) ? today : latest;
-  const days = periodsBetween("day", daysBefore(last, DAYS - 1), last) ?? [];
-  const bars = days.map((day) => ({
-    value: counts.get(day) ?? 0,
-    title: `${periodText("day", day)}: ${number(counts.get(day) ?? 0)}`,
-  }));
-  const total = bars.reduce((sum, bar) => sum + bar.value, 0);
-  const until = last === today ? `${number(counts.get(today) ?? 0)} today` : `up to ${periodText("day", last)}`;
+function Activities({ cards }: { cards: ReactNode[] }) {
+  const [shown, setShown] = useState(CARDS_AT_ONCE);
   return (
-    <div aria-busy={query.isPending}>
-      <Bars
-        label={`Started each day: ${number(total)} in ${DAYS} days`}
-        bars={bars}
-        from={query.data ? `${number(total)} started in ${DAYS} days` : "…"}
-        to={query.data ? until : ""}
-      />
-    </div>
-  );
-}
-
-function ActivityCard({
-  activity: { name, active, completed, orphans, conflicts },
-  now,
-}: {
-  activity: ActivityStatus;
-  now: string;
-}) {
-  const subject = { activity: name };
-  const [usual, stuck] = [useUsual(name), useStuckCount(name)];
-  const lead = usual.data?.completed ? usual.data : undefined;
-  const troubles = [
-    {
-      tab: "stuck",
-      count: stuck.data ?? 0,
-      text: `${number(stuck.data ?? 0)} stuck`,
-      title: usual.data && stuckMeaning(usual.data),
-    },
-    { tab: "orphans", count: orphans, text: counted(orphans, "orphan"), title: "Their start has not been reported" },
-    {
-      tab: "conflicts",
-      count: conflicts,
-      text: counted(conflicts, "conflict"),
-      title: "Their events contradict each other",
-    },
-  ].filter(({ count }) => count > 0);
-  const badges = troubles.map(({ tab, text, title }) => (
-    <Link key={tab} className="badge warning" title={title} to={healthLink(tab, subject)}>
-      {text}
-    </Link>
-  ));
-  const error = usual.error ?? stuck.error;
-  return (
-    <Card
-      title={
-        <Link className="plain" to={searchLink(subject)}>
-          {name}
-        </Link>
-      }
-      actions={
-        stuck.data === 0 && badges.length === 0 ? (
-          active + completed > 0 ? (
-            <span className="badge good">No trouble</span>
-          ) : (
-            <span className="badge">No events yet</span>
-          )
-        ) : (
-          badges
-        )
-      }
-    >
-      <dl className="stats" aria-busy={!error && stuck.isPending}>
-        <Stat label="Active">
-          <Link className="plain" to={matchingLink(subject, hasStatus("active"))}>
-            {number(active)}
-          </Link>
-        </Stat>
-        <Stat label="Completed">
-          <Link className="plain" to={matchingLink(subject, hasStatus("completed"))}>
-            {number(completed)}
-          </Link>
-        </Stat>
-        <Stat
-          label="Usual lead time"
-          detail={lead ? `19 of 20 within ${span(lead.p95)}` : usual.data ? "Not known yet" : "…"}
-        >
-          {lead ? (
-            <Link className="plain" to={withQuery("/map", { ...subject, by: "wait" })}>
-              {span(lead.median)}
-            </Link>
-          ) : (
-            "–"
-          )}
-        </Stat>
-      </dl>
-      {error && <Failure error={error} />}
-      <Volume activity={name} now={now} />
-    </Card>
+    <>
+      <div className="tiles needs-a-look">
+        <OverdueCard />
+        <LatestNotices />
+      </div>
+      <div className="row apart">
+        <h2>Activities</h2>
+        <LiveBadge />
+      </div>
+      <div className="tiles">{cards.slice(0, shown)}</div>
+      {cards.length > shown && (
+        <button className="button" onClick={() => setShown(shown + CARDS_AT_ONCE)}>
+          Show more activities
+        </button>
+      )}
+    </>
   );
 }
 
 function Overview({ status }: { status: Status }) {
-  const [shown, setShown] = useState(CARDS_AT_ONCE);
-  const notes = useOpenNotes().data?.total;
+  const [notes, may] = [useOpenNotes().data?.total, useMay()];
   const activities = status.activities.filter(({ name }) => !isBuiltIn(name));
+  const designer = withQuery("/designer", { new: "activity" });
   if (status.activities.length === 0) {
     return (
       <Empty icon={Sparkles} title="Nothing is tracked yet">
         <p>
-          An activity is a kind of thing to follow, such as an order. Define one, or load an event log with{" "}
-          <code>milepost import</code>.
+          An activity is a kind of thing to follow, such as an order.{" "}
+          {may.design ? (
+            <>
+              Define one, or load an event log with <code>milepost import</code>.
+            </>
+          ) : (
+            "A designer defines them."
+          )}
         </p>
-        <Link className="button primary" to={withQuery("/designer", { new: "activity" })}>
-          Define an activity
-        </Link>
+        {may.design && (
+          <Link className="button primary" to={designer}>
+            Define an activity
+          </Link>
+        )}
       </Empty>
     );
   }
   return (
     <>
-      <div className="row apart">
-        <h2>Activities</h2>
-        <LiveBadge />
-      </div>
+      <Activities
+        cards={activities.map((it) => (
+          <ActivityCard key={it.name} subject={{ activity: it.name }} counts={it} />
+        ))}
+      />
       {activities.length === 0 && (
         <Empty icon={Sparkles} title="Only messages are tracked so far">
           <p>
-            You can <Link to="/messages">search them</Link>. To follow the business in them,{" "}
-            <Link to={withQuery("/designer", { new: "activity" })}>define an activity</Link> and fill it with a{" "}
-            <Link to="/profiles">profile</Link>.
+            You can <Link to="/messages">search them</Link>.{" "}
+            {may.design && (
+              <>
+                To follow the business in them, <Link to={designer}>define an activity</Link> and fill it with a{" "}
+                <Link to="/profiles">profile</Link>.
+              </>
+            )}
           </p>
         </Empty>
-      )}
-      <div className="tiles">
-        {activities.slice(0, shown).map((activity) => (
-          <ActivityCard key={activity.name} activity={activity} now={status.now} />
-        ))}
-      </div>
-      {activities.length > shown && (
-        <button className="button" onClick={() => setShown(shown + CARDS_AT_ONCE)}>
-          Show more activities
-        </button>
       )}
       {concerns(status, notes).map(({ tone, text, to }) => (
         <Notice
@@ -188,16 +107,55 @@ function Overview({ status }: { status: Status }) {
   );
 }
 
+function NothingToRead() {
+  return (
+    <Empty icon={EyeOff} title="There is nothing for you to read yet">
+      <p>Ask an admin to give you a view.</p>
+    </Empty>
+  );
+}
+
+/** For a reader of views, who has no Health to list the notes. */
+function ViewsOverview() {
+  const subjects = useSubjects();
+  const open = useQuery(live<Notes>(withQuery("/notes", { open: "true", limit: LISTED_NOTES }))).data;
+  if (subjects.length === 0) return <NothingToRead />;
+  return (
+    <>
+      <Activities
+        cards={subjects.map((it) => (
+          <ViewActivityCard key={JSON.stringify(it)} subject={it} />
+        ))}
+      />
+      {!!open?.total && (
+        <Card
+          title="Notes that ask for help"
+          actions={open.total > LISTED_NOTES && <span className="quiet small">The latest of {number(open.total)}</span>}
+        >
+          <NoteList notes={open.notes} namesInstances />
+        </Card>
+      )}
+    </>
+  );
+}
+
 export function HomePage() {
   useTitle("Home");
+  const [may, status, views] = [useMay(), useStatus(), useViews()];
   return (
     <div className="page narrow">
       <div className="hero">
         <h1>Where is it?</h1>
         <p className="quiet">Any ID that any system knows it by, whole or in part.</p>
-        <FindBox large />
+        {may.read && <FindBox large />}
       </div>
-      <Loaded query={useStatus()}>{(status) => <Overview status={status} />}</Loaded>
+      {may.readAll ? (
+        <Loaded query={status}>{(status) => <Overview status={status} />}</Loaded>
+      ) : may.read ? (
+        <Loaded query={views}>{() => <ViewsOverview />}</Loaded>
+      ) : (
+        <NothingToRead />
+      )}
     </div>
   );
 }

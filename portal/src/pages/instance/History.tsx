@@ -1,4 +1,6 @@
-import type { Activity, Instance, RecordedEvent } from "../../api/types";
+import type { Catalog } from "../../analysis/catalog";
+import { useMay } from "../../api/me";
+import type { Instance, RecordedEvent } from "../../api/types";
 import { counted, number, preciseTime, time } from "../../lib/format";
 import { findLink, flowLink, instanceLink } from "../../lib/links";
 import { here } from "../../lib/router";
@@ -12,14 +14,15 @@ export const EVENTS_AT_ONCE = 100;
 const LISTED_LINKS = 20;
 const IMPORT_SOURCE = "import";
 
-function Details({ event, activity, ends }: { event: RecordedEvent; activity?: Activity; ends?: boolean }) {
+function Details({ event, catalog, ends }: { event: RecordedEvent; catalog: Catalog; ends?: boolean }) {
+  const { readAll } = useMay();
   const unlisted = Math.max(0, event.continue.length - LISTED_LINKS) + Math.max(0, event.related.length - LISTED_LINKS);
   return (
     <ul className="details">
       {event.begin && <li className="badge">Start</li>}
       {Object.entries(event.data).map(([name, value]) => (
         <li key={name}>
-          {name} <ValueLink activity={activity} name={name} value={value} />
+          {name} <ValueLink catalog={catalog} name={name} value={value} />
         </li>
       ))}
       {event.continue.slice(0, LISTED_LINKS).map((token, index) => (
@@ -43,9 +46,13 @@ function Details({ event, activity, ends }: { event: RecordedEvent; activity?: A
         isTracked(reference) ? (
           <li key={index}>
             From{" "}
-            <Link className="plain value" to={flowLink(reference.value)}>
-              {reference.value}
-            </Link>
+            {readAll ? (
+              <Link className="plain value" to={flowLink(reference.value)}>
+                {reference.value}
+              </Link>
+            ) : (
+              <span className="value">{reference.value}</span>
+            )}
           </li>
         ) : (
           <li key={index}>
@@ -58,7 +65,7 @@ function Details({ event, activity, ends }: { event: RecordedEvent; activity?: A
   );
 }
 
-function Entry({ event, activity, namesId }: { event: RecordedEvent; activity?: Activity; namesId: boolean }) {
+function Entry({ event, catalog, namesId }: { event: RecordedEvent; catalog: Catalog; namesId: boolean }) {
   // An import marks every row as the last, since a later export may add to any case.
   const ends = event.end && event.source !== IMPORT_SOURCE;
   const title =
@@ -87,18 +94,18 @@ function Entry({ event, activity, namesId }: { event: RecordedEvent; activity?: 
           <Time at={event.at} format={preciseTime} />
         </span>
       </div>
-      <Details event={event} activity={activity} ends={ends} />
+      <Details event={event} catalog={catalog} ends={ends} />
       {event.corrections?.map((later, index) => (
         <div key={index}>
           <span className="badge">Corrected on {time(later.received_at)}</span>
-          <Details event={later} activity={activity} />
+          <Details event={later} catalog={catalog} />
         </div>
       ))}
     </li>
   );
 }
 
-export function History({ instance, activity, offset }: { instance: Instance; activity?: Activity; offset: number }) {
+export function History({ instance, catalog, offset }: { instance: Instance; catalog: Catalog; offset: number }) {
   const { events, event_count, next_offset } = instance;
   const isPaged = offset > 0 || !!next_offset;
   const actions = (
@@ -128,7 +135,7 @@ export function History({ instance, activity, offset }: { instance: Instance; ac
     <Card title="History" actions={actions}>
       <ol className="list">
         {events.map((event, index) => (
-          <Entry key={index} event={event} activity={activity} namesId={instance.tokens.length > 0} />
+          <Entry key={index} event={event} catalog={catalog} namesId={instance.tokens.length > 0} />
         ))}
       </ol>
     </Card>

@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { sameName } from "../../analysis/catalog";
 import { activityPath } from "../../api/client";
-import { SERVICE_INSTANCES } from "../../api/messages";
+import { isBuiltIn } from "../../api/messages";
 import { live } from "../../api/queries";
 import type { Instance, InstanceMessage, InstanceMessages, Reference } from "../../api/types";
 import { counted, number, preciseTime } from "../../lib/format";
@@ -16,16 +17,16 @@ import { FailedHops } from "../messages/FailedHops";
 const MESSAGES_AT_ONCE = 100;
 
 /** It refers to something that message tracking holds. */
-export const isTracked = ({ type }: Reference): boolean => type === "Message" || type === SERVICE_INSTANCES;
+export const isTracked = ({ type }: Reference): boolean => sameName(type, "Message") || isBuiltIn(type);
 
-export function useMessages({ activity, id, first_at }: Instance, offset: number) {
+export function useMessages({ activity, id, first_at }: Instance, offset: number, enabled: boolean) {
   const path = withQuery(`${activityPath(activity)}/instances/-/messages`, {
     id,
     at: first_at,
     offset,
     limit: MESSAGES_AT_ONCE,
   });
-  return useQuery({ ...live<InstanceMessages>(path), placeholderData: keepPreviousData });
+  return useQuery({ ...live<InstanceMessages>(path), placeholderData: keepPreviousData, enabled });
 }
 
 /** Several of its messages may lead to one failure. */

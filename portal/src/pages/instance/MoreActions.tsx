@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Ellipsis } from "lucide-react";
 import { useState } from "react";
 import { activityPath, call } from "../../api/client";
+import { useMay } from "../../api/me";
 import { once } from "../../api/queries";
 import type { Erased, Instance } from "../../api/types";
 import { counted } from "../../lib/format";
@@ -91,13 +92,17 @@ function EraseDialog({ instance: { activity, id, first_at }, close }: { instance
 
 export function MoreActions({ instance }: { instance: Instance }) {
   const [open, setOpen] = useState<"close" | "erase">();
+  const may = useMay();
   const close = () => setOpen(undefined);
   // Closing takes an ID's latest run. One that has not ended is always that, even if the instance's own ID was reused.
   const openId = instance.waiting_for[0] ?? instance.id;
   const choices = [
-    ...(instance.status !== "completed" ? [{ label: "Mark as completed…", pick: () => setOpen("close") }] : []),
-    { label: "Erase…", pick: () => setOpen("erase") },
+    ...(may.operate && instance.status !== "completed"
+      ? [{ label: "Mark as completed…", pick: () => setOpen("close") }]
+      : []),
+    ...(may.admin ? [{ label: "Erase…", pick: () => setOpen("erase") }] : []),
   ];
+  if (choices.length === 0 && !open) return null;
   return (
     <>
       <Popover aria-label="More actions" title="More actions" face={<Ellipsis />}>

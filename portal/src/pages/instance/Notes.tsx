@@ -1,6 +1,7 @@
 import { Check, LifeBuoy, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { call } from "../../api/client";
+import { useMay, useMe } from "../../api/me";
 import type { Instance, Note } from "../../api/types";
 import { instanceLink } from "../../lib/links";
 import { setting } from "../../lib/setting";
@@ -20,8 +21,9 @@ interface NoteProps {
 
 function NoteDialog({ instance: { activity, id, first_at }, text, setText, close }: NoteProps) {
   const [author, setAuthor] = useState(ownName.get);
+  const { is_user } = useMe();
   async function leave() {
-    await call("/notes", { activity, id, at: first_at, text, author });
+    await call("/notes", { activity, id, at: first_at, text, author: is_user ? undefined : author });
     ownName.set(author);
     setText("");
     return "Your note is left";
@@ -31,9 +33,11 @@ function NoteDialog({ instance: { activity, id, first_at }, text, setText, close
       <Field label="What is wrong?" hint="It shows here, on Home and under Health until someone resolves it.">
         <textarea required rows={4} maxLength={4000} value={text} onChange={(event) => setText(event.target.value)} />
       </Field>
-      <Field label="Your name">
-        <Input maxLength={128} value={author} set={setAuthor} />
-      </Field>
+      {!is_user && (
+        <Field label="Your name">
+          <Input maxLength={128} value={author} set={setAuthor} />
+        </Field>
+      )}
     </Dialog>
   );
 }
@@ -41,6 +45,7 @@ function NoteDialog({ instance: { activity, id, first_at }, text, setText, close
 export function AskForHelp({ instance }: { instance: Instance }) {
   // Kept out here, so that closing the dialog to look something up loses nothing.
   const [text, setText] = useState("");
+  if (!useMay().keep) return null;
   return (
     <Opener
       face={
@@ -55,6 +60,7 @@ export function AskForHelp({ instance }: { instance: Instance }) {
 }
 
 export function NoteList({ notes, namesInstances }: { notes: Note[]; namesInstances?: boolean }) {
+  const { keep } = useMay();
   return (
     <ul className="list">
       {notes.map(({ number, activity, id, first_at, text, author, written_at, resolved_at }) => (
@@ -75,23 +81,27 @@ export function NoteList({ notes, namesInstances }: { notes: Note[]; namesInstan
             {resolved_at ? (
               <span className="badge good">Resolved</span>
             ) : (
-              <ActionButton action={() => call(`/notes/${number}/resolve`, {})}>
-                <Check /> Resolve
-              </ActionButton>
+              keep && (
+                <ActionButton action={() => call(`/notes/${number}/resolve`, {})}>
+                  <Check /> Resolve
+                </ActionButton>
+              )
             )}
-            <Opener className="icon-button" aria-label="Delete this note" title="Delete" face={<Trash2 />}>
-              {(close) => (
-                <Dialog
-                  title="Delete this note?"
-                  confirm="Delete"
-                  danger
-                  action={() => call(`/notes/${number}/delete`, {})}
-                  close={close}
-                >
-                  <p className="as-typed">{text}</p>
-                </Dialog>
-              )}
-            </Opener>
+            {keep && (
+              <Opener className="icon-button" aria-label="Delete this note" title="Delete" face={<Trash2 />}>
+                {(close) => (
+                  <Dialog
+                    title="Delete this note?"
+                    confirm="Delete"
+                    danger
+                    action={() => call(`/notes/${number}/delete`, {})}
+                    close={close}
+                  >
+                    <p className="as-typed">{text}</p>
+                  </Dialog>
+                )}
+              </Opener>
+            )}
           </div>
         </li>
       ))}

@@ -1,8 +1,9 @@
 import { ExternalLink } from "lucide-react";
 import { Fragment } from "react";
-import type { Activity, Instance, Reference } from "../../api/types";
+import type { Catalog } from "../../analysis/catalog";
+import type { Instance, Reference } from "../../api/types";
 import { findLink, instanceLink } from "../../lib/links";
-import { here } from "../../lib/router";
+import { here, useParams } from "../../lib/router";
 import { StatusBadge, Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
@@ -37,10 +38,11 @@ function Document({ reference: { type, name, value, body } }: { reference: Refer
   );
 }
 
-export function Particulars({ instance, activity }: { instance: Instance; activity?: Activity }) {
+export function Particulars({ instance, catalog }: { instance: Instance; catalog: Catalog }) {
   const values = Object.entries(instance.data).filter(
     ([name, value]) => !instance.steps.some((step) => step.name === name && step.at === value),
   );
+  const view = useParams().get("view");
   const open = new Set(instance.waiting_for);
   const moreRelated =
     instance.related.length < MOST_RELATED ? (
@@ -57,7 +59,7 @@ export function Particulars({ instance, activity }: { instance: Instance; activi
               <Fragment key={name}>
                 <dt>{name}</dt>
                 <dd>
-                  <ValueLink activity={activity} name={name} value={value} />
+                  <ValueLink catalog={catalog} name={name} value={value} />
                 </dd>
               </Fragment>
             ))}
@@ -94,7 +96,7 @@ export function Particulars({ instance, activity }: { instance: Instance; activi
       <ListCard title="Other uses of this ID" entries={instance.other_runs}>
         {({ id, at, status }) => (
           <>
-            <Link to={instanceLink(instance.activity, id, at)}>
+            <Link to={instanceLink(instance.activity, id, at, view)}>
               {id}, from <Time at={at} />
             </Link>
             <StatusBadge status={status} />

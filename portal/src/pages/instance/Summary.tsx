@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useUsual } from "../../analysis/usual";
 import type { Instance, ProcessMap } from "../../api/types";
 import { counted, listed, secondsBetween, span } from "../../lib/format";
-import { hasStatus, searchLink } from "../../lib/links";
+import { hasStatus, searchLink, type Subject } from "../../lib/links";
 import { Time } from "../../ui/bits";
 import { Link } from "../../ui/Link";
 import { FEWEST_TO_COMPARE, isSlow, usualEdge, type Step } from "./steps";
@@ -12,6 +12,8 @@ const LISTED_IDS = 5;
 
 interface Props {
   instance: Instance;
+  /** What it is compared with. */
+  subject: Subject;
   /** Its last. */
   step?: Step;
   map?: ProcessMap;
@@ -63,11 +65,14 @@ function Reached({ instance, step }: Pick<Props, "instance" | "step">) {
 }
 
 function Active(props: Props) {
-  const { instance, step, map, now } = props;
+  const { instance, subject, step, map, now } = props;
   const since = step?.at ?? instance.first_at;
   const waited = secondsBetween(since, now);
   const usual = step && usualEdge(map, step.name);
-  const [idle, stuckSeconds] = [secondsBetween(instance.last_at, now), useUsual(instance.activity).data?.stuckSeconds];
+  const [idle, stuckSeconds] = [
+    secondsBetween(instance.last_at, now),
+    useUsual(subject.activity, subject.view).data?.stuckSeconds,
+  ];
   const isStuck = stuckSeconds !== undefined && idle >= stuckSeconds;
   const slow = isSlow(usual, waited);
   const verdict = slow
@@ -114,9 +119,7 @@ function Active(props: Props) {
       {map &&
         (others > 0 ? (
           <>
-            <Link
-              to={searchLink({ activity: instance.activity }, { filter: { all: [samePlace, hasStatus("active")] } })}
-            >
+            <Link to={searchLink(subject, { filter: { all: [samePlace, hasStatus("active")] } })}>
               {counted(others, "other is", "others are")} waiting
             </Link>{" "}
             at the same step.
@@ -130,8 +133,8 @@ function Active(props: Props) {
   );
 }
 
-function Completed({ instance, step }: Props) {
-  const usual = useUsual(instance.activity).data;
+function Completed({ instance, subject, step }: Props) {
+  const usual = useUsual(subject.activity, subject.view).data;
   const took = secondsBetween(instance.first_at, instance.last_at);
   const verdict =
     usual &&

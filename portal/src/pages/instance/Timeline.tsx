@@ -1,29 +1,28 @@
-import type { Activity, Instance, ProcessMap } from "../../api/types";
-import { listed, localTime, secondsBetween, span } from "../../lib/format";
-import { matchingLink } from "../../lib/links";
+import type { Catalog } from "../../analysis/catalog";
+import type { Instance, ProcessMap } from "../../api/types";
+import { listed, secondsBetween, span } from "../../lib/format";
 import { Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { isSlow, usualEdge, type Step } from "./steps";
+import { valueLink } from "./ValueLink";
 
 const MOST_STEPS = 30;
 
 interface Props {
   instance: Instance;
   steps: Step[];
-  activity?: Activity;
+  catalog: Catalog;
+  /** Those that it could be seen to reach. */
+  milestones: string[];
   map?: ProcessMap;
   now: string;
 }
 
-export const dayLink = (activity: string, milestone: string, at: string): string =>
-  matchingLink({ activity }, { field: `${milestone}.day`, op: "=", value: localTime(at).slice(0, 10) });
-
-export function Timeline({ instance, steps, activity, map, now }: Props) {
+export function Timeline({ instance, steps, catalog, milestones, map, now }: Props) {
   const last = steps.at(-1);
   const shown = steps.slice(-MOST_STEPS);
-  const unreached =
-    activity?.items.filter(({ name, type }) => type === "milestone" && !instance.milestones.includes(name)) ?? [];
+  const unreached = milestones.filter((name) => !instance.milestones.includes(name));
   function wait(from: Step, until: string, to?: string) {
     const [seconds, edge] = [secondsBetween(from.at, until), usualEdge(map, from.name, to)];
     return (
@@ -43,13 +42,14 @@ export function Timeline({ instance, steps, activity, map, now }: Props) {
       <ol className="timeline">
         {shown.map((step, index) => {
           const before = shown[index - 1];
+          const sameDay = instance.data[step.name] === step.at && valueLink(catalog, step.name, step.at);
           return (
             <li key={index}>
               <div>
                 <strong>{step.name}</strong>
                 <div className="quiet">
-                  {instance.data[step.name] === step.at ? (
-                    <Link className="plain" to={dayLink(instance.activity, step.name, step.at)}>
+                  {sameDay ? (
+                    <Link className="plain" to={sameDay}>
                       <Time at={step.at} />
                     </Link>
                   ) : (
@@ -72,7 +72,7 @@ export function Timeline({ instance, steps, activity, map, now }: Props) {
           </li>
         )}
       </ol>
-      {unreached.length > 0 && <p className="quiet small">Not reached: {listed(unreached.map(({ name }) => name))}.</p>}
+      {unreached.length > 0 && <p className="quiet small">Not reached: {listed(unreached)}.</p>}
     </Card>
   );
 }

@@ -3,7 +3,6 @@ import { useMemo, type ReactNode } from "react";
 import { labelOf, levelBelow, levelsOf, withoutOpenSlices, type Catalog } from "../../analysis/catalog";
 import { SaveButton } from "../../analysis/SaveButton";
 import { useScope } from "../../analysis/scope";
-
 import { SubjectPage, WithCatalog } from "../../analysis/SubjectPage";
 import type { Chart, Members } from "../../api/types";
 import { asJson, change, here, jsonParam, navigate, textParam, useParams } from "../../lib/router";
@@ -11,9 +10,11 @@ import { LiveBadge } from "../../ui/bits";
 import { ExportMenu } from "../../ui/ExportMenu";
 import { Select } from "../../ui/inputs";
 import { Card, Tabs } from "../../ui/layout";
+import { Link } from "../../ui/Link";
 import { Menu, type Choice } from "../../ui/Menu";
 import { Popover } from "../../ui/Popover";
-import { Empty, Loaded } from "../../ui/states";
+import { Empty, Loaded, Notice } from "../../ui/states";
+import { AlertMe, figureAlertLink } from "../alerts/AlertMe";
 import { membersOf, type Cross, type Line } from "./cross";
 import { readLayout, setLayout, type Layout } from "./layout";
 import { addsUp, PivotChart, useChartsSoon } from "./PivotChart";
@@ -100,7 +101,8 @@ function ChartCard({ catalog, cross, cellLink, chart }: Shown & { chart: Chart }
 }
 
 function TableCard({ children, ...shown }: Shown & { children: ReactNode }) {
-  const order = jsonParam<Order>(useParams(), "order");
+  const [params, scope] = [useParams(), useScope()];
+  const [order, isPicking] = [jsonParam<Order>(params, "order"), params.has("alert")];
   const member = (axis: AxisName, line: Line, depth: number) => (
     <Popover className="member" title={line.texts[depth]} face={line.texts[depth]}>
       {(close) => <Menu choices={drillChoices(shown, axis, line, depth)} close={close} />}
@@ -109,9 +111,29 @@ function TableCard({ children, ...shown }: Shown & { children: ReactNode }) {
   return (
     <Card
       title="Table"
-      actions={<span className="quiet small">A name drills down. A figure lists its instances.</span>}
+      actions={!isPicking && <span className="quiet small">A name drills down. A figure lists its instances.</span>}
     >
-      <PivotTable {...shown} member={member} order={order} orderLink={(next) => here({ order: asJson(next) })} />
+      {isPicking && (
+        <Notice
+          tone="info"
+          action={
+            <Link className="button" to={here({ alert: null })}>
+              Cancel
+            </Link>
+          }
+        >
+          Choose the figure to watch.
+        </Notice>
+      )}
+      <div className={`stack ${isPicking ? "picking" : ""}`}>
+        <PivotTable
+          {...shown}
+          cellLink={isPicking ? figureAlertLink(shown.catalog.subject, scope) : shown.cellLink}
+          member={member}
+          order={order}
+          orderLink={(next) => here({ order: asJson(next) })}
+        />
+      </div>
       {children}
     </Card>
   );
@@ -140,6 +162,7 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
       >
         {isLive ? <Pause /> : <Play />}
       </button>
+      <AlertMe to={here({ alert: "1" })} />
       <SaveButton
         content={{
           ...subject,
@@ -157,7 +180,10 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
         {({ reply, cross }) => {
           const shown = { catalog, layout, cross, cellLink: drillThrough };
           const remarks = <Remarks reply={reply} activity={subject.activity} zone={scope.zone ?? catalog.zone} />;
+          // While a figure is being chosen, the chart must not push the table out of sight.
+          const hasChart = !params.has("alert");
           const isSlim =
+            hasChart &&
             chart !== "table" &&
             cross.down.levels.length > 0 &&
             cross.down.levels.length + cross.across.lines.length * cross.measures.length <= SLIM_COLUMNS;
@@ -173,7 +199,7 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
               aria-busy={query.isPlaceholderData}
               inert={query.isPlaceholderData}
             >
-              <ChartCard {...shown} chart={chart} />
+              {hasChart && <ChartCard {...shown} chart={chart} />}
               <TableCard {...shown}>{remarks}</TableCard>
             </div>
           );

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { labelOf, labelWithUnit } from "../../analysis/catalog";
-import type { Members } from "../../api/types";
+import { labelOf, labelWithUnit, type Field } from "../../analysis/catalog";
+import type { Members, Scalar } from "../../api/types";
 import { number, valueText } from "../../lib/format";
 import { Link } from "../../ui/Link";
 import { cellOf, type Cross, type Line } from "./cross";
@@ -19,9 +19,12 @@ export interface Order {
   descending: boolean;
 }
 
+/** Where a figure leads, if anywhere. */
+export type FigureLink = (cell: Members, measure: Field, value?: Scalar) => string | undefined;
+
 interface Props {
   cross: Cross;
-  cellLink?: (cell: Members) => string;
+  cellLink?: FigureLink;
   /** Replaces the text of the member at `depth` of a line. */
   member?: (axis: AxisName, line: Line, depth: number) => ReactNode;
   order?: Order;
@@ -141,8 +144,9 @@ export function PivotTable(props: Props) {
   }
   function cells(row: Line, column: Line) {
     const values = cross.at(row, column);
-    const link = values && cellLink?.(cellOf(cross, row, column));
+    const cell = cellOf(cross, row, column);
     return measures.map((measure, index) => {
+      const link = values && cellLink?.(cell, measure, values[index]);
       const text = values && (valueText(values[index], measure) || "–");
       return (
         <td key={column.key + index} className={`numeric ${column.isTotal ? "total" : ""}`}>

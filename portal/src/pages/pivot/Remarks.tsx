@@ -1,17 +1,20 @@
 import { labelOf } from "../../analysis/catalog";
+import { useMay } from "../../api/me";
 import type { Pivoted } from "../../api/types";
 import { counted, listed, percent } from "../../lib/format";
-import { healthLink } from "../../lib/links";
+import { hasStatus, healthLink, matchingLink } from "../../lib/links";
 import { timeLevelOf } from "../../lib/periods";
+import { useParams } from "../../lib/router";
 import { Link } from "../../ui/Link";
 
 export function OrphansLeftOut({ count, activity }: { count: number; activity: string }) {
+  const [view, may] = [useParams().get("view"), useMay()];
   if (count === 0) return null;
+  const to = may.readAll ? healthLink("orphans", { activity }) : matchingLink({ view, activity }, hasStatus("orphan"));
   return (
     <>
       {" "}
-      Left out: <Link to={healthLink("orphans", { activity })}>{counted(count, "orphan")}</Link>, whose start is not
-      reported.
+      Left out: <Link to={to}>{counted(count, "orphan")}</Link>, whose start is not reported.
     </>
   );
 }

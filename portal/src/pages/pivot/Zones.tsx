@@ -1,7 +1,8 @@
 import { GripVertical, Plus } from "lucide-react";
 import { useState, type DragEvent, type ReactNode } from "react";
-import { fits, formula, FUNCTIONS, labelOf, levelsOf, type Catalog } from "../../analysis/catalog";
+import { labelOf, levelsOf, measuresOf, type Catalog } from "../../analysis/catalog";
 import { MemberMenu, sliceText } from "../../analysis/MemberMenu";
+import { setScope, useScope } from "../../analysis/scope";
 import { ScopeBar } from "../../analysis/ScopeBar";
 import { RemoveButton } from "../../ui/inputs";
 import { Menu, toggled, type Choice } from "../../ui/Menu";
@@ -48,13 +49,7 @@ function Shelf({
 function Measures({ catalog, layout }: Props) {
   const toggle = (name: string) => setLayout({ ...layout, measures: toggled(layout.measures, name) });
   function choices() {
-    const declared = catalog.measures.map(({ name }) => ({ name, group: "The view's" }));
-    const formulas = [...FUNCTIONS.keys()]
-      .toSorted((a, b) => Number(fits(a, { type: "text" })) - Number(fits(b, { type: "text" })))
-      .flatMap((called) =>
-        catalog.columns.filter((column) => fits(called, column)).map(({ name }) => formula(called, name)),
-      );
-    return [...declared, ...["count()", ...formulas].map((name) => ({ name, group: "Others" }))]
+    return measuresOf(catalog)
       .filter(({ name }) => !layout.measures.includes(name))
       .map(({ name, group }) => ({ label: labelOf(name), group, pick: () => toggle(name) }));
   }
@@ -79,6 +74,7 @@ function Measures({ catalog, layout }: Props) {
 
 /** Levels move between the zones by dragging, or by their menus. */
 export function Zones({ catalog, layout }: Props) {
+  const scope = useScope();
   const [dragged, setDragged] = useState<{ level: string; from: Zone }>();
   function drop(to: Zone, before?: string) {
     if (dragged && dragged.level !== before) setLayout(moved(layout, dragged.level, dragged.from, to, before));
@@ -116,7 +112,7 @@ export function Zones({ catalog, layout }: Props) {
         >
           {(close) => (
             <>
-              {zone === "slices" && <MemberMenu catalog={catalog} level={level} />}
+              {zone === "slices" && <MemberMenu catalog={catalog} level={level} scope={scope} setScope={setScope} />}
               <Menu choices={moves} close={close} />
             </>
           )}

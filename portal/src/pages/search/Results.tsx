@@ -1,6 +1,7 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useMemo } from "react";
 import { fieldOf, labelWithUnit, routeOf, type Catalog } from "../../analysis/catalog";
+import { useMay } from "../../api/me";
 import { isBuiltIn } from "../../api/messages";
 import type { Matches, Scalar, Search, ServiceState, Standing } from "../../api/types";
 import { time } from "../../lib/format";
@@ -14,8 +15,10 @@ import { useMatches } from "./useMatches";
 
 const DEFAULT_SORT = "-_first_at";
 
-function gridColumn(catalog: Catalog, name: string, position: number, sort: string): GridColumn {
+function gridColumn(catalog: Catalog, name: string, position: number, sort: string, readsAll: boolean): GridColumn {
   const { subject } = catalog;
+  const hasFlows = readsAll && isBuiltIn(subject.activity);
+  const view = hasFlows ? undefined : subject.view;
   const field = fieldOf(catalog, name);
   const sorted = sort === name ? "ascending" : sort === `-${name}` ? "descending" : undefined;
   const descends = sorted ? sorted === "ascending" : field.type !== "text";
@@ -23,10 +26,10 @@ function gridColumn(catalog: Catalog, name: string, position: number, sort: stri
   function cell(row: Scalar[], text: string) {
     const value = row[position];
     // The request's last column is the first event's time, which tells the runs of a reused ID apart.
-    if (name === "_id") return <Link to={instanceLink(subject.activity, text, String(row.at(-1)))}>{text}</Link>;
+    if (name === "_id") return <Link to={instanceLink(subject.activity, text, String(row.at(-1)), view)}>{text}</Link>;
     if (isBuiltIn(subject.activity)) {
       if (name === "State" && text) return <StateBadge state={text as ServiceState} />;
-      if ((name === "Message" || name === "Trace") && text) return <Link to={flowLink(text)}>{text}</Link>;
+      if (hasFlows && (name === "Message" || name === "Trace") && text) return <Link to={flowLink(text)}>{text}</Link>;
       // One that failed is completed too, which must not look fine.
       if (name === "_status") return text;
     }
@@ -50,10 +53,12 @@ function gridColumn(catalog: Catalog, name: string, position: number, sort: stri
 
 export function Results({ catalog, request, firstPage }: { catalog: Catalog; request: Search; firstPage: Matches }) {
   const { error, retry, ...rows } = useMatches(routeOf(catalog.subject, "search"), request, firstPage);
+  const { readAll } = useMay();
   const sort = request.sort?.[0] ?? DEFAULT_SORT;
   const columns = useMemo(
-    () => firstPage.columns.slice(0, -1).map(({ name }, position) => gridColumn(catalog, name, position, sort)),
-    [catalog, firstPage, sort],
+    () =>
+      firstPage.columns.slice(0, -1).map(({ name }, position) => gridColumn(catalog, name, position, sort, readAll)),
+    [catalog, firstPage, sort, readAll],
   );
   return (
     <>

@@ -11,13 +11,14 @@ import { isBuiltIn } from "../../api/messages";
 import { once, useSaved } from "../../api/queries";
 import type { Matches, Members, Scope, Search } from "../../api/types";
 import { clockTime, counted } from "../../lib/format";
-import { findLink, savedLink } from "../../lib/links";
+import { findLink, newAlertLink, savedLink } from "../../lib/links";
 import { asJson, change, jsonParam, listParam, navigate, useParams } from "../../lib/router";
 import { ExportMenu } from "../../ui/ExportMenu";
 import { Link } from "../../ui/Link";
 import { Menu, toggled } from "../../ui/Menu";
 import { Popover } from "../../ui/Popover";
 import { Empty, Loaded } from "../../ui/states";
+import { AlertMe, ruleOf } from "../alerts/AlertMe";
 import { Results } from "./Results";
 
 const FIRST_ROWS = 200;
@@ -124,6 +125,7 @@ function SearchOf({ catalog }: { catalog: Catalog }) {
   const actions = (
     <>
       <SavedSearches catalog={catalog} />
+      <AlertMe to={newAlertLink(ruleOf(subject, scope, search.cell), params.get("saved") ?? undefined)} />
       <SaveButton
         content={{ ...subject, search: { ...search, scope: withoutOpenSlices({ ...scope, now: undefined }) } }}
       />
