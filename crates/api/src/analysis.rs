@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{Column, Scalar, TableFormat, words};
 
 /// Exactly one of: `all`, `any`, `not`, `sql`, or `field` with `op` and mostly `value`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(no_recursion)]
 pub struct Filter {

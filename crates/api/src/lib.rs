@@ -2,6 +2,9 @@
 //!
 //! Times are RFC 3339 text in UTC.
 
+mod access;
+mod alert_rules;
+mod alerts;
 mod analysis;
 mod definitions;
 mod events;
@@ -17,6 +20,9 @@ mod status;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::access::*;
+pub use self::alert_rules::*;
+pub use self::alerts::*;
 pub use self::analysis::*;
 pub use self::definitions::*;
 pub use self::events::*;

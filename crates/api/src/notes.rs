@@ -12,7 +12,7 @@ pub struct NewNote {
     /// For a reused ID, the run that was under way at this time. The latest by default.
     pub at: Option<String>,
     pub text: String,
-    /// As the writer gives it. Nothing checks it.
+    /// A user's own name replaces it.
     #[serde(default)]
     pub author: String,
 }

@@ -144,6 +144,8 @@ pub struct InstanceQuery {
     pub id: Option<String>,
     /// For a reused ID, the run that was under way at this time. The latest by default.
     pub at: Option<String>,
+    /// Only what this view shows. By default, all that the caller may read.
+    pub view: Option<String>,
     /// How many events to skip.
     pub offset: Option<usize>,
     /// How many events to give: 1,000 by default.

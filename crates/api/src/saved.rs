@@ -33,6 +33,8 @@ pub struct Saving {
 pub struct Saved {
     pub number: u64,
     pub saved_at: String,
+    /// What a designer or an operator saves is shared. What a reader saves is theirs alone.
+    pub shared: bool,
     pub content: Saving,
 }
 

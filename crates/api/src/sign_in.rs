@@ -6,8 +6,31 @@ use utoipa::ToSchema;
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SignIn {
-    /// A token, or a sign-in code.
+    /// A token or a sign-in code. With `user`, the password; with `provider`, the secret of the start.
     pub secret: String,
+    pub user: Option<String>,
+    pub provider: Option<ProviderReply>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SignInWays {
+    /// The OpenID provider's host, if there is one.
+    pub provider: Option<String>,
+}
+
+/// The browser keeps `secret` and goes to `url`. The provider sends it back to `/signed-in`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ProviderStart {
+    pub url: String,
+    pub secret: String,
+}
+
+/// From the query string of `/signed-in`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProviderReply {
+    pub code: String,
+    pub state: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

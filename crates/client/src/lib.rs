@@ -11,6 +11,8 @@
 //! # Ok::<(), milepost_client::Error>(())
 //! ```
 
+mod access;
+mod alerts;
 mod messages;
 mod transport;
 

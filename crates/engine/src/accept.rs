@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use crate::clock::Clock;
 use crate::intake::{Appended, Idempotency, Submission};
 use crate::records::{EntryHead, Reject, encode, push_event};
-use crate::{Core, Engine, Error, Result};
+use crate::{Caller, Core, Engine, Error, Result};
 
 /// Smaller bodies are parsed faster than they could be handed to another thread.
 const INLINE_BODY_BYTES: usize = 16 << 10;
@@ -41,18 +41,33 @@ pub(crate) struct Place {
 
 impl Draft<'_> {
     /// Adds every event of `body`, keeping the bad ones as rejects.
-    fn add_body(&mut self, body: &[u8]) -> Result<()> {
+    fn add_body(&mut self, body: &[u8], caller: &Caller) -> Result<()> {
         self.events.reserve(body.len() * 2 / 3);
+        let (parser, mut trespass) = (self.parser, None);
+        let own = || format!("this token may write only {}", caller.rights.write.join(", "));
         self.each_piece(body, limits::EVENT_BYTES, false, |draft, piece, place| {
             let arrival = draft.stamp();
-            match piece.value.and_then(|fields| draft.add_event(&fields, arrival, arrival)) {
+            let added = piece.value.and_then(|fields| {
+                if !caller.rights.admin {
+                    // The usual error would suggest other activities' names.
+                    let activity =
+                        parser.activity_of(&fields).ok_or_else(|| format!("it names no known activity; {}", own()))?;
+                    trespass = trespass.or((!caller.writes(activity)).then_some(place.line));
+                }
+                draft.add_event(&fields, arrival, arrival)
+            });
+            match added {
                 Ok(()) => draft.receipt.accepted += 1,
                 Err(error) => {
                     let reject = Reject { text: readable(&body[piece.range]), error, is_message: false };
                     draft.reject(arrival.0 as u64, reject, place);
                 }
             }
-        })
+        })?;
+        // As a reject, it would be one replay away from being written.
+        let refusal =
+            |line| Error::Forbidden(format!("line {line} is for another activity, and nothing was taken; {}", own()));
+        trespass.map_or(Ok(()), |line| Err(refusal(line)))
     }
 
     /// An array that is cut short becomes a reject, unless a broken piece already shows that.
@@ -175,17 +190,23 @@ impl Core {
 
 impl Engine {
     /// Takes a JSON array or NDJSON in UTF-8. The accepted events and the rejects are durable when this returns.
-    pub async fn send<B>(&self, body: B, mode: Mode, idempotency_key: Option<String>) -> Result<Receipt>
+    pub async fn send<B>(
+        &self,
+        caller: Arc<Caller>,
+        body: B,
+        mode: Mode,
+        idempotency_key: Option<String>,
+    ) -> Result<Receipt>
     where
         B: AsRef<[u8]> + Send + Sync + 'static,
     {
-        self.take(body, |draft, body| draft.add_body(body), mode, idempotency_key).await
+        self.take(body, move |draft, body| draft.add_body(body, &caller), mode, idempotency_key).await
     }
 
     pub(crate) async fn take(
         &self,
         body: impl AsRef<[u8]> + Send + Sync + 'static,
-        add: fn(&mut Draft<'_>, &[u8]) -> Result<()>,
+        add: impl Fn(&mut Draft<'_>, &[u8]) -> Result<()> + Send + Sync + 'static,
         mode: Mode,
         idempotency_key: Option<String>,
     ) -> Result<Receipt> {

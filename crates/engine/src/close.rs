@@ -10,7 +10,7 @@ use milepost_model::time::Time;
 
 use crate::clock::Clock;
 use crate::read::{Candidate, Fetched, Story};
-use crate::{Engine, Error, Result};
+use crate::{Caller, Engine, Error, Result};
 
 const INSTANCES_PER_STEP: usize = 2000;
 const EVENTS_PER_REQUEST: usize = 10_000;
@@ -45,8 +45,14 @@ impl Engine {
             });
             let (ids, events): (Vec<String>, Vec<Vec<Event>>) = plans.await?.into_iter().unzip();
             for events in events.concat().chunks(EVENTS_PER_REQUEST).filter(|_| !request.dry_run) {
-                let receipt =
-                    self.send(serde_json::to_vec(events).map_err(Error::internal)?, Mode::Direct, None).await?;
+                let receipt = self
+                    .send(
+                        Caller::admin().into(),
+                        serde_json::to_vec(events).map_err(Error::internal)?,
+                        Mode::Direct,
+                        None,
+                    )
+                    .await?;
                 if let Some(rejection) = receipt.rejected.first() {
                     return Err(Error::Invalid(format!("a closing event was rejected: {}", rejection.error)));
                 }

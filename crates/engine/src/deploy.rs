@@ -18,14 +18,14 @@ use crate::clock::Clock;
 use crate::numbers::group_numbers;
 use crate::records::Version;
 use crate::state::{ActivityState, State};
-use crate::{Core, Engine, Error, Result};
+use crate::{Caller, Core, Engine, Error, Result};
 
 const LISTED_ERRORS: usize = 100;
 
 /// The next definitions, and notes on what was left undone.
 type Proposal = (Definitions, Vec<String>);
 
-/// A part of a view or a profile that does not fit the rest.
+/// A part of a view, a profile or an alert that does not fit the rest.
 pub struct Misfit {
     /// As [`definitions::views::place`] names it.
     pub place: String,
@@ -41,7 +41,7 @@ impl<T: Fn(&Definitions) -> Vec<Misfit> + Send + 'static> CheckViews for T {}
 fn file_error(file: &File, problem: Problem) -> FileError {
     FileError {
         file: file.name.clone(),
-        line: 1 + file.text.bytes().take(problem.span.start).filter(|byte| *byte == b'\n').count() as u64,
+        line: problem.line_in(&file.text),
         offset: problem.span.start,
         length: problem.span.len(),
         message: problem.message,
@@ -105,11 +105,16 @@ fn under(current: &State, definitions: Definitions) -> State {
 
 impl Engine {
     /// The new version is durable, and every instance follows it, when this returns.
-    pub async fn deploy(&self, request: Deploy, check: impl CheckViews) -> Result<Deployed> {
+    pub async fn deploy(&self, caller: &Caller, request: Deploy, check: impl CheckViews) -> Result<Deployed> {
+        let is_admin = caller.rights.admin;
         let origin = request.files.iter().map(|file| &*file.name).collect::<Vec<_>>().join(", ");
         self.change_definitions(origin, request.dry_run, move |current, stored| {
             let mut next = current.clone();
-            apply_files(&request.files, &mut next, stored, &check).map(|()| (next, Vec::new()))
+            apply_files(&request.files, &mut next, stored, &check)?;
+            if !is_admin && next.channels != current.channels {
+                return Err(Error::Forbidden("only an admin changes channels; take them out of the file".into()));
+            }
+            Ok((next, Vec::new()))
         })
         .await
     }
@@ -223,6 +228,8 @@ impl Core {
         let number = current.progress.definitions_version + 1;
         let records = vec![(Shelf::Definitions, number, Some(version.encode()?))];
         self.commit(under(&current, version.definitions), Changes { records, ..Changes::default() })?;
+        // The watcher tries again by itself, and says so in the status.
+        self.watcher().map(|watcher| watcher.deployed(&self.state()));
         Ok(number)
     }
 }

@@ -115,7 +115,11 @@ impl Core {
         changes
             .mentions
             .extend(ids.iter().filter(|_| !activity.is_tracking()).map(|id| (erased_term(activity, id), now)));
-        self.commit(next, changes)?;
+        // Before, in case of a kill, and after, for a notice that was being made meanwhile.
+        let runs: Vec<_> = stories.iter().flat_map(Story::id_runs).collect();
+        let forget = || self.watcher().map_or(Ok(()), |watcher| watcher.forget(activity.no, &runs));
+        drop(reader);
+        forget().and_then(|()| self.commit(next, changes)).and_then(|()| forget())?;
         let mut traces = Traces::default();
         traces.add(&Group { events: events().cloned().collect(), spans: Vec::new() }, activity);
         self.forget(traces)

@@ -12,6 +12,9 @@ pub enum Error {
     /// Correct the files.
     #[error("nothing was deployed: {}", describe(.0))]
     Files(Vec<FileError>),
+    /// Ask for the right.
+    #[error("{0}")]
+    Forbidden(String),
     #[error("{0}")]
     NotFound(String),
     /// The request contradicts an earlier one.

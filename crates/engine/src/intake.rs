@@ -60,9 +60,13 @@ impl Intake {
         }
     }
 
+    pub(crate) fn accepted_events(&self) -> u64 {
+        self.accepted_events.load(Ordering::SeqCst)
+    }
+
     pub(crate) fn backlog(&self, state: &State) -> Load {
         Load {
-            events: self.accepted_events.load(Ordering::SeqCst).saturating_sub(state.folded.events),
+            events: self.accepted_events().saturating_sub(state.folded.events),
             bytes: self.accepted_bytes.load(Ordering::SeqCst).saturating_sub(state.folded.bytes),
         }
     }

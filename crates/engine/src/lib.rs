@@ -7,6 +7,7 @@
 mod accept;
 mod archive;
 mod bodies;
+mod caller;
 mod clock;
 mod close;
 mod deploy;
@@ -33,6 +34,7 @@ mod stock;
 mod throughput;
 mod tracking;
 mod upkeep;
+pub mod watch;
 mod wire;
 mod workers;
 
@@ -44,18 +46,21 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use milepost_model::time::Time;
+pub use milepost_store::Shelf;
 use milepost_store::sqlite::{SqliteJournal, SqliteStore};
 use milepost_store::{Journal, Store};
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::sync::watch::{Receiver, Sender};
 
+pub use crate::caller::Caller;
 use crate::clock::Clock;
 pub use crate::deploy::{CheckViews, Misfit};
 pub use crate::error::{Error, Result};
 pub use crate::files::StoredFile;
 use crate::intake::Intake;
-pub use crate::read::{Candidate, PageRange, Paging, Search, page_size, time_given};
-pub use crate::shelves::Secret;
+pub use crate::read::{Candidate, PageRange, Paging, RowTest, Screen, Search, Window, page_size, time_given};
+pub use crate::records::{decode, encode};
+pub use crate::shelves::Record;
 pub use crate::state::State;
 pub use crate::tracking::{Offer, Refusal};
 use crate::workers::Workers;
@@ -72,6 +77,8 @@ pub struct Settings {
     /// A batch that touches more of the store than this is folded in smaller ones.
     pub batch_record_bytes: usize,
     pub linked_runs: usize,
+    /// Nothing is folded while there is no watcher, so that it misses nothing.
+    pub needs_watcher: bool,
 }
 
 impl Default for Settings {
@@ -82,6 +89,7 @@ impl Default for Settings {
             backlog_bytes: 128 << 20,
             batch_record_bytes: 96 << 20,
             linked_runs: milepost_model::limits::LINKED_RUNS,
+            needs_watcher: false,
         }
     }
 }
@@ -102,8 +110,8 @@ struct Core {
     journal: Box<dyn Journal>,
     folders: Folders,
     clock: Clock,
-    state: watch::Sender<Arc<State>>,
-    coming: watch::Sender<Arc<State>>,
+    state: Sender<Arc<State>>,
+    coming: Sender<Arc<State>>,
     /// Held from reading the state until publishing the next one. It holds the size of the next batch.
     committing: Mutex<fold::Pace>,
     /// Held while a segment's file is checked or written. It is taken before `committing`.
@@ -116,6 +124,7 @@ struct Core {
     editing: Mutex<()>,
     upkeep: Mutex<upkeep::Log>,
     throughput: Mutex<throughput::Throughput>,
+    watcher: Mutex<Option<Arc<dyn watch::Watcher>>>,
     stopping: AtomicBool,
     intake: Intake,
     /// What is failing now, by the job that fails.
@@ -154,7 +163,7 @@ impl Engine {
     }
 
     /// Each state from before its commit, which may fail. It is for working ahead, never for an answer.
-    pub fn coming_states(&self) -> watch::Receiver<Arc<State>> {
+    pub fn coming_states(&self) -> Receiver<Arc<State>> {
         self.core.coming.subscribe()
     }
 

@@ -3,6 +3,8 @@
 //! A note is no event: it changes no row, total or idle time. It names its instance by an ID and a time within that
 //! ID's run, so it follows merges, and goes when its instance is erased or purged.
 
+use std::sync::Arc;
+
 use milepost_api::{NewNote, Notes, NotesQuery};
 use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
@@ -11,9 +13,9 @@ use milepost_store::Shelf;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
-use crate::read::{Fetched, Reader, Story, page_size, time_given};
+use crate::read::{Fetched, Reader, Screen, Story, page_size, time_given};
 use crate::records::{decode, encode, records_from};
-use crate::{Core, Engine, Error, Result};
+use crate::{Caller, Core, Engine, Error, Result};
 
 const NOTES_PER_READ: usize = 1024;
 
@@ -25,10 +27,17 @@ struct Note {
     run_at: Time,
     text: String,
     author: String,
+    /// Its writer's number.
+    owner: u64,
     resolved_at: Option<Time>,
 }
 
 impl Note {
+    /// A note may tell of anything, so a reader of views sees only their own.
+    fn is_for(&self, caller: &Caller) -> bool {
+        caller.reads_all() || self.owner == caller.number
+    }
+
     fn told(&self, number: u64, story: &Story<'_>) -> milepost_api::Note {
         milepost_api::Note {
             number,
@@ -81,12 +90,12 @@ fn check(request: &NewNote) -> Result<()> {
 
 impl Engine {
     /// The note is durable when this returns.
-    pub async fn add_note(&self, request: NewNote) -> Result<milepost_api::Note> {
+    pub async fn add_note(&self, caller: Arc<Caller>, screen: Screen, request: NewNote) -> Result<milepost_api::Note> {
         check(&request)?;
         let at = time_given("at", request.at.as_deref())?;
         self.blocking(move |core| {
             let _editing = core.editing.lock();
-            let reader = core.reader()?;
+            let reader = core.reader_behind(screen)?;
             let activity = reader.state.activity(&request.activity)?;
             let fetched = Fetched::by_ids(&reader, std::iter::once(&*request.id), false)?;
             let stories = fetched.open()?;
@@ -96,7 +105,8 @@ impl Engine {
                 id: story.id().into(),
                 run_at: story.correlation.run(story.instance.root).from,
                 text: request.text.trim().into(),
-                author: request.author.trim().into(),
+                author: if caller.is_user { caller.name.clone() } else { request.author.trim().into() },
+                owner: caller.number,
                 resolved_at: None,
             };
             let number = core.next_key(&*reader.stock.store, Shelf::Notes, limits::NOTES, "notes")?;
@@ -107,10 +117,10 @@ impl Engine {
         .await
     }
 
-    pub async fn notes(&self, query: NotesQuery) -> Result<Notes> {
+    pub async fn notes(&self, caller: Arc<Caller>, screen: Screen, query: NotesQuery) -> Result<Notes> {
         let (at, limit) = (time_given("at", query.at.as_deref())?, page_size(query.limit, 100)?);
         self.blocking(move |core| {
-            let reader = core.reader()?;
+            let reader = core.reader_behind(screen)?;
             let activity = query.activity.as_deref().map(|name| reader.state.activity(name)).transpose()?;
             let fetched = Fetched::by_ids(&reader, query.id.as_deref().into_iter(), false)?;
             let stories = fetched.open()?;
@@ -122,7 +132,8 @@ impl Engine {
             let ids: foldhash::HashSet<_> =
                 only.iter().flat_map(|story| story.runs().map(|(id, _)| story.activity.id_key(id))).collect();
             let candidates = notes(&reader, |note| {
-                activity.is_none_or(|activity| activity.no == note.activity)
+                note.is_for(&caller)
+                    && activity.is_none_or(|activity| activity.no == note.activity)
                     && only.is_none_or(|story| ids.contains(&story.activity.id_key(&note.id)))
                     && !(query.open == Some(true) && note.resolved_at.is_some())
             })?;
@@ -136,20 +147,23 @@ impl Engine {
         .await
     }
 
-    pub async fn resolve_note(&self, number: u64) -> Result<()> {
-        self.change_note(number, |note| Some(Note { resolved_at: note.resolved_at.or(Some(Clock::now())), ..note }))
-            .await
+    pub async fn resolve_note(&self, caller: Arc<Caller>, number: u64) -> Result<()> {
+        self.change_note(caller, number, |note| {
+            Some(Note { resolved_at: note.resolved_at.or(Some(Clock::now())), ..note })
+        })
+        .await
     }
 
-    pub async fn delete_note(&self, number: u64) -> Result<()> {
-        self.change_note(number, |_| None).await
+    pub async fn delete_note(&self, caller: Arc<Caller>, number: u64) -> Result<()> {
+        self.change_note(caller, number, |_| None).await
     }
 
-    async fn change_note(&self, number: u64, change: fn(Note) -> Option<Note>) -> Result<()> {
+    async fn change_note(&self, caller: Arc<Caller>, number: u64, change: fn(Note) -> Option<Note>) -> Result<()> {
         self.blocking(move |core| {
             let _editing = core.editing.lock();
             let stored = core.store.snapshot()?.get(Shelf::Notes, &[number])?.remove(0);
-            let note = decode(&stored.ok_or_else(|| Error::NotFound(format!("there is no note {number}")))?)?;
+            let note = stored.map(|bytes| decode::<Note>(&bytes)).transpose()?.filter(|note| note.is_for(&caller));
+            let note = note.ok_or_else(|| Error::NotFound(format!("there is no note {number}")))?;
             core.put(Shelf::Notes, [(number, change(note).map(|note| encode(&note)))])
         })
         .await

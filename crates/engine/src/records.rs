@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::bodies::{Arrivals, Sha256};
 use crate::{Error, Result};
 
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     encode_onto(Vec::new(), value)
 }
 
@@ -27,7 +27,7 @@ pub(crate) fn encode_onto(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(value, bytes).expect("writing to memory cannot fail")
 }
 
-pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(damaged::<T>)
 }
 

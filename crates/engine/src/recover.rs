@@ -53,6 +53,7 @@ pub(crate) fn recover(
         editing: Default::default(),
         upkeep: Default::default(),
         throughput: Default::default(),
+        watcher: Default::default(),
         stopping: false.into(),
         intake,
         faults: Default::default(),

@@ -8,7 +8,7 @@ use milepost_store::Shelf;
 use crate::numbers::sorted_set;
 use crate::read::page_size;
 use crate::records::{Reject, decode, records_from};
-use crate::{Engine, Error, Result};
+use crate::{Caller, Engine, Error, Result};
 
 const PAGE_BYTES: usize = 16 << 20;
 
@@ -19,7 +19,9 @@ fn unescaped(text: &str) -> Option<String> {
 }
 
 impl Engine {
-    pub async fn rejects(&self, query: RejectsQuery) -> Result<Rejects> {
+    /// A rejected message's text holds its body, and is empty for a caller who may not read those.
+    pub async fn rejects(&self, caller: &Caller, query: RejectsQuery) -> Result<Rejects> {
+        let reads_bodies = caller.reads_bodies();
         let limit = page_size(query.limit, 100)?;
         self.blocking(move |core| {
             let (store, wanted) = (core.store.snapshot()?, fold_case(query.q.as_deref().unwrap_or_default()));
@@ -27,6 +29,7 @@ impl Engine {
             let mut bytes = 0;
             for kept in records_from(&*store, Shelf::Rejects, query.after.map_or(0, |after| after.saturating_add(1))) {
                 let (id, Reject { text, error, is_message }) = kept?;
+                let text = if is_message && !reads_bodies { String::new() } else { text };
                 let mentions = |text: &str| fold_case(text).contains(&*wanted);
                 if !(mentions(&text) || mentions(&error) || unescaped(&text).is_some_and(|text| mentions(&text))) {
                     continue;

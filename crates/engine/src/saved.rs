@@ -1,5 +1,7 @@
 //! Saved searches and pivot layouts. They follow an activity's renames, and outlive a view that is removed.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use milepost_api::{Saved, SavedList, Saving};
 use milepost_model::definitions::ActivityNo;
@@ -11,19 +13,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
 use crate::records::{encode, records_from};
-use crate::{Engine, Error, Result, State};
+use crate::{Caller, Engine, Error, Result, State};
 
 /// Kept under the time at which its name was first saved.
 #[derive(Serialize, Deserialize)]
 struct Record {
     activity: ActivityNo,
     saved_at: Time,
+    /// The number of the only one who sees it. A reader's filter may name what other readers must not learn.
+    owner: Option<u64>,
     /// A [`Saving`].
     json: String,
 }
 
-/// With the names that its activity and view have now. Those of removed activities are left out.
-fn all(store: &dyn Snapshot, state: &State) -> Result<Vec<Saved>> {
+/// Those that the caller sees, with the names that their activities and views have now. Those of removed activities are left out.
+fn all(store: &dyn Snapshot, state: &State, caller: &Caller) -> Result<Vec<Saved>> {
     let told = |record: Result<(u64, Record)>| {
         let (number, record) = record?;
         let activity = state.definitions().activity(record.activity);
@@ -33,18 +37,21 @@ fn all(store: &dyn Snapshot, state: &State) -> Result<Vec<Saved>> {
             Ok((name, _)) => name.into(),
             Err(_) => view,
         });
-        Ok((!activity.label.removed).then(|| Saved { number, saved_at: record.saved_at.to_string(), content }))
+        let is_seen = content.view.as_ref().map_or(caller.reads_all(), |view| caller.reads(view))
+            && record.owner.is_none_or(|owner| owner == caller.number);
+        let saved = Saved { number, saved_at: record.saved_at.to_string(), shared: record.owner.is_none(), content };
+        Ok((is_seen && !activity.label.removed).then_some(saved))
     };
     records_from(store, Shelf::Saved, 0).map(told).flatten_ok().collect()
 }
 
 impl Engine {
-    pub async fn saved(&self) -> Result<SavedList> {
-        self.blocking(|core| Ok(SavedList { saved: all(&*core.store.snapshot()?, &core.state())? })).await
+    pub async fn saved(&self, caller: Arc<Caller>) -> Result<SavedList> {
+        self.blocking(move |core| Ok(SavedList { saved: all(&*core.store.snapshot()?, &core.state(), &caller)? })).await
     }
 
     /// Replaces one of the same name, kind, view and activity. It is durable when this returns.
-    pub async fn save(&self, content: Saving) -> Result<Saved> {
+    pub async fn save(&self, caller: Arc<Caller>, content: Saving) -> Result<Saved> {
         check_name(&content.name)
             .map_err(|rule| Error::Invalid(format!("{} is not a valid name; {rule}", quote(&content.name))))?;
         let json = serde_json::to_string(&content).map_err(Error::internal)?;
@@ -55,30 +62,41 @@ impl Engine {
             let _editing = core.editing.lock();
             let (store, state) = (core.store.snapshot()?, core.state());
             let activity = state.activity(&content.activity)?;
-            let is_namesake = |Saved { content: other, .. }: &Saved| {
+            let shared = caller.reads_all();
+            let is_namesake = |Saved { content: other, shared: is_shared, .. }: &Saved| {
                 let views = [&other.view, &content.view].map(|view| view.as_deref().unwrap_or_default());
-                same_name(&other.name, &content.name)
+                *is_shared == shared
+                    && same_name(&other.name, &content.name)
                     && same_name(views[0], views[1])
                     && other.activity == activity.name()
                     && other.pivot.is_some() == content.pivot.is_some()
             };
-            let number = match all(&*store, &state)?.into_iter().find(is_namesake) {
+            let number = match all(&*store, &state, &caller)?.into_iter().find(is_namesake) {
                 Some(old) => old.number,
                 None => core.next_key(&*store, Shelf::Saved, limits::SAVED, "saved searches and layouts")?,
             };
-            let record = Record { activity: activity.no, saved_at: Clock::now(), json };
+            let record = Record {
+                activity: activity.no,
+                saved_at: Clock::now(),
+                owner: (!shared).then_some(caller.number),
+                json,
+            };
             drop(store);
             core.put(Shelf::Saved, [(number, Some(encode(&record)))])?;
-            Ok(Saved { number, saved_at: record.saved_at.to_string(), content })
+            Ok(Saved { number, saved_at: record.saved_at.to_string(), shared, content })
         })
         .await
     }
 
-    pub async fn delete_saved(&self, number: u64) -> Result<()> {
+    pub async fn delete_saved(&self, caller: Arc<Caller>, number: u64) -> Result<()> {
         self.blocking(move |core| {
             let _editing = core.editing.lock();
-            let stored = core.store.snapshot()?.get(Shelf::Saved, &[number])?.remove(0);
-            stored.ok_or_else(|| Error::NotFound(format!("nothing is saved under the number {number}")))?;
+            let found =
+                all(&*core.store.snapshot()?, &core.state(), &caller)?.into_iter().find(|it| it.number == number);
+            let saved = found.ok_or_else(|| Error::NotFound(format!("nothing is saved under the number {number}")))?;
+            if saved.shared && !caller.reads_all() {
+                return Err(Error::Forbidden("this is shared, and only a designer or an operator deletes it".into()));
+            }
             core.put(Shelf::Saved, [(number, None)])
         })
         .await

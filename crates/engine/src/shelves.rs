@@ -1,37 +1,49 @@
 //! Small records that are written beside the fold, and are no part of a [`State`](crate::State).
 
+use std::ops::Range;
+
 use milepost_store::{Changes, Shelf, Snapshot};
 
 use crate::records::raw_records_from;
 use crate::{Core, Engine, Error, Result};
 
-/// The numbers are stored.
-#[derive(Clone, Copy)]
-pub enum Secret {
-    AdminTokenHash = 0,
-    SignIns = 1,
-}
+/// `None` deletes.
+pub type Record = (Shelf, u64, Option<Vec<u8>>);
 
+/// These use the disk on the caller's thread.
 impl Engine {
-    pub fn secret(&self, secret: Secret) -> Result<Option<Vec<u8>>> {
-        Ok(self.core.store.snapshot()?.get(Shelf::Secrets, &[secret as u64])?.remove(0))
+    pub fn stored(&self, shelf: Shelf, key: u64) -> Result<Option<Vec<u8>>> {
+        Ok(self.core.store.snapshot()?.get(shelf, &[key])?.remove(0))
     }
 
-    /// It is durable when this returns.
-    pub fn set_secret(&self, secret: Secret, bytes: &[u8]) -> Result<()> {
-        self.core.put(Shelf::Secrets, [(secret as u64, Some(bytes.into()))])
+    /// The first `limit` in the range, by key.
+    pub fn stored_in(&self, shelf: Shelf, keys: Range<u64>, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+        Ok(self.core.store.snapshot()?.scan(shelf, keys, limit)?)
+    }
+
+    /// All are durable when this returns, or none is stored.
+    pub fn store(&self, records: Vec<Record>) -> Result<()> {
+        self.core.store(records)
+    }
+
+    /// The time in microseconds, and above every number given before.
+    pub fn next_number(&self) -> u64 {
+        self.core.clock.tick().0 as u64
     }
 }
 
 impl Core {
-    /// `None` deletes. The change is durable when this returns. The caller holds no snapshot, since a compaction
-    /// would wait for that while this waits for the compaction.
-    pub(crate) fn put(&self, shelf: Shelf, records: impl IntoIterator<Item = (u64, Option<Vec<u8>>)>) -> Result<()> {
-        let records: Vec<_> = records.into_iter().map(|(key, value)| (shelf, key, value)).collect();
+    /// The caller holds no snapshot, since a compaction would wait for that while this waits for the compaction.
+    fn store(&self, records: Vec<Record>) -> Result<()> {
         if records.is_empty() {
             return Ok(());
         }
         Ok(self.store.commit(Changes { records, ..Changes::default() })?)
+    }
+
+    /// As [`Self::store`], on one shelf.
+    pub(crate) fn put(&self, shelf: Shelf, records: impl IntoIterator<Item = (u64, Option<Vec<u8>>)>) -> Result<()> {
+        self.store(records.into_iter().map(|(key, value)| (shelf, key, value)).collect())
     }
 
     /// The time as a key above all on the shelf, which may hold `limit` of `what`. The caller holds `editing`.

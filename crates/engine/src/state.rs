@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use milepost_model::definitions::{Activity, ActivityNo, Definitions, StoredData};
+use milepost_model::definitions::{Activity, ActivityNo, Definitions, ItemNo, StoredData};
+use milepost_model::event::Event;
 use milepost_model::json::EventParser;
 use milepost_model::time::Time;
+use milepost_model::value::Value;
 use milepost_store::{Changes, Shelf};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,8 @@ use crate::{Core, Error, Result};
 
 /// Where [`Bodies`] is kept on [`Shelf::Progress`].
 pub(crate) const BODIES_KEY: u64 = 2;
+
+const SENDERS_PER_MILESTONE: usize = 16;
 
 /// Never changes once published. A clone shares everything large.
 #[derive(Clone)]
@@ -55,6 +59,23 @@ pub(crate) struct ActivityState {
     pub(crate) rework: Rework,
     /// The segments whose files, or whose archive, may still hold an erased instance.
     pub(crate) unscrubbed: BTreeSet<u64>,
+    /// The named sources that have set each milestone, the latest to begin doing so last.
+    pub(crate) senders: BTreeMap<ItemNo, Vec<String>>,
+}
+
+impl ActivityState {
+    pub(crate) fn note(&mut self, event: &Event<'_>) {
+        self.stored.note(event);
+        for (item, _) in
+            event.data.iter().filter(|(_, value)| !event.source.is_empty() && matches!(value, Value::Time(_)))
+        {
+            let senders = self.senders.entry(*item).or_default();
+            if !senders.iter().any(|sender| *sender == event.source) {
+                senders.push(event.source.to_string());
+                senders.drain(..senders.len().saturating_sub(SENDERS_PER_MILESTONE));
+            }
+        }
+    }
 }
 
 /// The groups that are still to be worked out again under changed definitions.
@@ -114,6 +135,25 @@ impl State {
         (tally.active + tally.completed + tally.orphans) as u64
     }
 
+    /// It rises whenever a definition or the type of a column changes.
+    pub fn shape(&self) -> (u64, u64) {
+        (self.definitions_version(), self.activities.iter().map(|activity| activity.stored.decimal_places()).sum())
+    }
+
+    /// Since the engine started, with rejects and resends.
+    pub fn folded_events(&self) -> u64 {
+        self.folded.events
+    }
+
+    pub fn sources(&self, now: Time) -> impl Iterator<Item = milepost_api::Source> {
+        self.sources.iter().map(move |(name, source)| source.report(name, now))
+    }
+
+    /// The sources that report a milestone.
+    pub fn senders(&self, activity: ActivityNo, milestone: ItemNo) -> &[String] {
+        self.of(activity).senders.get(&milestone).map_or(&[], Vec::as_slice)
+    }
+
     pub fn has_conflicts(&self, activity: ActivityNo) -> bool {
         self.of(activity).tally.conflicts > 0
     }
@@ -126,7 +166,7 @@ impl State {
         Arc::make_mut(&mut self.activities[usize::from(activity.0)])
     }
 
-    pub(crate) fn reworking(&self) -> bool {
+    pub fn reworking(&self) -> bool {
         self.activities.iter().any(|activity| !activity.rework.is_done())
     }
 }

@@ -61,7 +61,7 @@ impl Engine {
             storage,
             upkeep: self.core.upkeep.lock().report(&state),
             activities,
-            sources: state.sources.iter().map(|(name, source)| source.report(name, now)).collect(),
+            sources: state.sources(now).collect(),
         }
     }
 }

@@ -14,8 +14,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
 use crate::commands::{
-    attention, close, definitions, deploy, erase, find, import, maintain, map, messages, notes, pivot, portal,
-    profiles, rejects, saved, search, send, serve, show, sql, status, views,
+    access, alerts, attention, close, definitions, deploy, erase, find, import, maintain, map, messages, notes, pivot,
+    portal, profiles, rejects, saved, search, send, serve, show, sql, status, views,
 };
 use crate::output::{Format, Output};
 use crate::sender::Stream;
@@ -89,6 +89,27 @@ enum Command {
     Rejects(rejects::Args),
     /// List, add or resolve the notes that ask for help with instances
     Notes(notes::Args),
+    /// List, try and manage alerts
+    Alerts(alerts::Args),
+    /// List and acknowledge what alerts have said, with its deliveries
+    Notices(alerts::notices::Args),
+    /// List the instances that are overdue
+    Overdue(alerts::overdue::Args),
+    /// List or test the channels that notices go through
+    Channels(alerts::channels::Args),
+    /// Make, list or revoke tokens
+    #[command(subcommand)]
+    Token(access::token::Command),
+    /// Manage users
+    #[command(subcommand)]
+    User(access::user::Command),
+    /// Manage groups, and map the OpenID provider's to them
+    #[command(subcommand)]
+    Group(access::group::Command),
+    /// Show whose token this is, and what it may do
+    Whoami,
+    /// Read the log of deployments, grants, replays, erasures and body reads
+    Audit(access::audit::Args),
     /// Archive and purge what is due now, and wait for it
     Maintain,
     /// Remove one instance for good, from the archive too
@@ -130,6 +151,15 @@ fn run(cli: Cli) -> Result<()> {
         Command::Close(args) => close::run(args, client, output),
         Command::Rejects(args) => rejects::run(args, client, output),
         Command::Notes(args) => notes::run(args, client, output),
+        Command::Alerts(args) => alerts::run(args, client, output),
+        Command::Notices(args) => alerts::notices::run(args, client, output),
+        Command::Overdue(args) => alerts::overdue::run(args, client, output),
+        Command::Channels(args) => alerts::channels::run(args, client, output),
+        Command::Token(command) => access::token::run(command, client, output),
+        Command::User(command) => access::user::run(command, client, output),
+        Command::Group(command) => access::group::run(command, client, output),
+        Command::Whoami => access::whoami(client, output),
+        Command::Audit(args) => access::audit::run(args, client, output),
         Command::Portal => portal::run(client, output),
         Command::Bench(args) => bench::run(&args, client, output),
         Command::Completions { shell } => {

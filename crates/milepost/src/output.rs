@@ -51,8 +51,8 @@ impl Output {
     }
 
     /// For a change that has no other result.
-    pub(crate) fn done(&self, what: &str, number: u64) -> Result<()> {
-        self.print(&serde_json::json!({ what: number }), |page| page.line(format!("{number} is {what}.")))
+    pub(crate) fn done(&self, what: &str, which: impl Serialize + std::fmt::Display) -> Result<()> {
+        self.print(&serde_json::json!({ what: which }), |page| page.line(format!("{which} is {what}.")))
     }
 }
 

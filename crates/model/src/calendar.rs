@@ -13,7 +13,7 @@ use crate::names::quote;
 use crate::time::{self, ClockChange, DAY_MICROS, Time};
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const DAY_MINUTES: i64 = 24 * 60;
+pub(crate) const DAY_MINUTES: i64 = 24 * 60;
 /// Working hours are laid out for this long at a time.
 const BLOCK_MICROS: i64 = 256 * DAY_MICROS;
 
@@ -28,7 +28,7 @@ pub struct Calendar {
 
 /// Measures working time, and remembers the stretches of the calendar that it has laid out.
 pub struct Timetable {
-    zone: TimeZone,
+    pub(crate) zone: TimeZone,
     /// From Monday. Each shift is in minutes from its day's midnight, and may end on the next day.
     shifts: [Vec<(i64, i64)>; 7],
     /// With no year for every year.
@@ -40,7 +40,8 @@ pub struct Timetable {
     blocks: BTreeMap<i64, Vec<[i64; 3]>>,
 }
 
-fn weekdays(text: &str) -> Result<Vec<usize>, String> {
+/// Counted from Monday.
+pub(crate) fn weekdays(text: &str) -> Result<Vec<usize>, String> {
     let day = |name: &str| {
         let name = name.trim().to_lowercase();
         WEEKDAYS.iter().position(|day| name.len() >= 3 && day.starts_with(&name))
@@ -52,12 +53,20 @@ fn weekdays(text: &str) -> Result<Vec<usize>, String> {
     }
 }
 
+/// Since midnight.
+pub(crate) fn minutes(clock: &str) -> Option<i64> {
+    let (hours, minutes) = clock.trim().split_once(':')?;
+    let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok().filter(|it| *it < 60)?);
+    Some(i64::from(hours) * 60 + i64::from(minutes)).filter(|minutes| *minutes <= DAY_MINUTES)
+}
+
+/// When a clock in `zone` shows `minutes` past the midnight of `date`. Of two such times, it is the later.
+pub(crate) fn instant(date: Date, minutes: i64, zone: &TimeZone) -> Option<Time> {
+    let local = date.to_datetime(civil::Time::midnight()).saturating_add(SignedDuration::from_mins(minutes));
+    Time::in_zone(local, zone, Some(ClockChange::Later)).ok()
+}
+
 fn shift(text: &str) -> Result<(i64, i64), String> {
-    let minutes = |clock: &str| {
-        let (hours, minutes) = clock.trim().split_once(':')?;
-        let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok().filter(|it| *it < 60)?);
-        Some(i64::from(hours) * 60 + i64::from(minutes)).filter(|minutes| *minutes <= DAY_MINUTES)
-    };
     match text.split_once(['-', '–']).and_then(|(from, to)| minutes(from).zip(minutes(to))) {
         Some((from, to)) if from < to => Ok((from, to)),
         Some((from, to)) if from > to && from < DAY_MINUTES => Ok((from, to + DAY_MINUTES)),
@@ -156,11 +165,7 @@ impl Timetable {
         let [first, last] = [reached - 2 * DAY_MICROS, end + DAY_MICROS].map(|at| Time(at).local(Offset::UTC).date());
         let (mut laid_out, mut worked) = (Vec::new(), 0);
         for date in first.series(1.day()).take_while(|date| *date <= last).filter(|date| !self.is_holiday(*date)) {
-            let instant = |minutes: i64| {
-                let local =
-                    date.to_datetime(civil::Time::midnight()).saturating_add(SignedDuration::from_mins(minutes));
-                Time::in_zone(local, &self.zone, Some(ClockChange::Later)).ok().map(|time| time.0)
-            };
+            let instant = |minutes| instant(date, minutes, &self.zone).map(|time| time.0);
             for (from, to) in &self.shifts[date.weekday().to_monday_zero_offset() as usize] {
                 let clipped = instant(*from).zip(instant(*to)).map(|(from, to)| (from.max(reached), to.min(end)));
                 if let Some((from, to)) = clipped.filter(|(from, to)| from < to) {
@@ -170,6 +175,19 @@ impl Timetable {
             }
         }
         laid_out
+    }
+
+    /// How much working time a span such as `2 days 4 hours` is. A day is a working day.
+    pub fn length(&self, span: &str) -> Result<i64, String> {
+        let calendar_units =
+            |span: &jiff::Span| span.get_years() != 0 || span.get_months() != 0 || span.get_weeks() != 0;
+        let parsed = span.parse::<jiff::Span>().ok().filter(|span| !calendar_units(span));
+        let days = parsed.ok_or_else(|| format!("{} is no working time; give days, hours or minutes", quote(span)))?;
+        Ok(time::Period::parse(span)?.micros - i64::from(days.get_days()) * (DAY_MICROS - self.day_micros()))
+    }
+
+    pub(crate) fn works_on(&self, date: Date) -> bool {
+        !self.is_holiday(date) && !self.shifts[date.weekday().to_monday_zero_offset() as usize].is_empty()
     }
 
     fn is_holiday(&self, date: Date) -> bool {

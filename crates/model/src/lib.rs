@@ -1,5 +1,6 @@
 //! Definitions, events and the rules of correlation. Nothing here does I/O or reads a clock.
 
+pub mod alerts;
 pub mod calendar;
 pub mod correlation;
 pub mod definitions;

@@ -35,3 +35,16 @@ pub const SAVED: usize = 2000;
 pub const SAVED_BYTES: usize = 64 << 10;
 /// The most entries in one page of any list.
 pub const PAGE: usize = 10_000;
+/// Deployed ones aside, which are [`NAMED_PARTS`].
+pub const ALERTS: usize = 1000;
+/// For someone who reads only views.
+pub const ALERTS_PER_READER: usize = 50;
+pub const RULE_BYTES: usize = 64 << 10;
+pub const NOTICES: usize = 20_000;
+/// A notice counts all of its instances, and names this many.
+pub const NOTICE_INSTANCES: usize = 1000;
+/// Users, groups and tokens, each on their own.
+pub const ACCOUNTS: usize = 20_000;
+pub const TOKENS_PER_USER: usize = 50;
+/// A user, a group or a token, with its rights and attributes.
+pub const ACCOUNT_BYTES: usize = 64 << 10;

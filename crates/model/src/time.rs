@@ -35,7 +35,7 @@ pub enum TimeError {
 }
 
 impl Time {
-    const EARLIEST: Self = Self(-62_135_596_800_000_000);
+    pub const EARLIEST: Self = Self(-62_135_596_800_000_000);
     const LATEST: Self = Self(253_402_300_799_999_999);
 
     /// Reads ISO 8601. A time with no offset is local to `zone`.

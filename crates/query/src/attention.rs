@@ -5,13 +5,13 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use milepost_api::{Attention, AttentionQuery, Close, Closed, Trouble};
 use milepost_engine::rows::{Column, Part};
-use milepost_engine::{Candidate, Error, Paging, Result, State};
+use milepost_engine::{Candidate, Error, Paging, Result, Screen};
 use milepost_model::correlation::Status;
-use milepost_model::definitions::Activity;
 use milepost_model::time::{Period, Time};
 
 use crate::Queries;
 use crate::candidates::{Picker, Place, Rows, Scan};
+use crate::reading::shown_activities;
 
 const PAGING: Paging = Paging { usual_limit: 100, remedy: "filter on _status in SQL" };
 
@@ -25,17 +25,20 @@ impl Queries {
             Trouble::Waiting => (&[Status::Active], false),
         };
         let (state, idle_since) = (self.engine.sound_state().await?, self.idle_since(query.idle_for.as_deref())?);
-        let activities = state.activities(query.activity.as_deref())?;
+        let screen = self.screen(None, query.activity.as_deref()).await?;
+        let activities = shown_activities(&state, &screen, query.activity.as_deref())?;
         let scans = activities
             .iter()
             // Many a service never puts a message out, and nothing is wrong with that.
             .map(|activity| (activity, if activity.is_tracking() && query.activity.is_none() { &[] } else { statuses }))
             .filter(|(activity, statuses)| !statuses.is_empty() || (conflicts && state.has_conflicts(activity.no)))
-            .map(|(activity, statuses)| Troubled { statuses, conflicts, idle_since }.scan(&state, activity))
+            .flat_map(|(it, statuses)| {
+                Scan::behind(&screen, &state, it.no, Arc::new(Troubled { statuses, conflicts, idle_since }))
+            })
             .collect();
         let found = self.candidates(scans, page.end() + 1).await?;
         let next_offset = page.next(found.len());
-        let instances = self.engine.standings(page.of_all(found.into_iter()).collect()).await?;
+        let instances = self.engine.standings(screen, page.of_all(found.into_iter()).collect()).await?;
         Ok(Attention { instances, next_offset })
     }
 
@@ -50,11 +53,8 @@ impl Queries {
         } else if idle_since.is_some() {
             let statuses: &[Status] =
                 if request.orphans { &[Status::Active, Status::Orphan] } else { &[Status::Active] };
-            self.candidates(
-                vec![Troubled { statuses, conflicts: false, idle_since }.scan(&state, activity)],
-                usize::MAX,
-            )
-            .await?
+            let picker = Arc::new(Troubled { statuses, conflicts: false, idle_since });
+            self.candidates(Scan::behind(&Screen::Open, &state, activity.no, picker), usize::MAX).await?
         } else {
             return Err(Error::Invalid(
                 "say which instances to close: give their IDs, or how long they have been idle".into(),
@@ -77,12 +77,6 @@ struct Troubled {
     statuses: &'static [Status],
     conflicts: bool,
     idle_since: Option<Time>,
-}
-
-impl Troubled {
-    fn scan(self, state: &State, activity: &Activity) -> Scan {
-        Scan { activity: activity.no, table: state.table(activity.no), picker: Arc::new(self) }
-    }
 }
 
 impl Picker for Troubled {

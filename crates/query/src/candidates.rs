@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::compute::filter_record_batch;
 use arrow::datatypes::TimestampMicrosecondType;
 use datafusion::catalog::TableProvider;
 use datafusion::error::Result as ScanResult;
@@ -12,13 +13,13 @@ use datafusion::execution::{SendableRecordBatchStream, SessionState, TaskContext
 use datafusion::physical_plan::ExecutionPlanProperties;
 use futures::TryStreamExt;
 use milepost_engine::rows::{Column, Part, Table};
-use milepost_engine::{Candidate, Error, Result};
+use milepost_engine::{Candidate, Error, Result, RowTest, Screen, State, Window};
 use milepost_model::definitions::ActivityNo;
 use milepost_model::time::Time;
 
 use crate::Queries;
 use crate::runner::explain;
-use crate::table::ActivityTable;
+use crate::table::{ActivityTable, external};
 
 /// Bounds a batch's memory, however wide the activity is.
 const CELLS_PER_BATCH: usize = 1 << 19;
@@ -33,9 +34,32 @@ pub(crate) trait Picker: Send + Sync + 'static {
 pub(crate) type Place = (u8, i64);
 
 pub(crate) struct Scan {
-    pub(crate) activity: ActivityNo,
-    pub(crate) table: Table,
-    pub(crate) picker: Arc<dyn Picker>,
+    activity: ActivityNo,
+    /// With only the columns that the picker is given.
+    table: Table,
+    picker: Arc<dyn Picker>,
+    test: Option<Arc<dyn RowTest>>,
+}
+
+impl Scan {
+    /// One for each way in which the screen shows the activity, so that hidden rows take no place among the first.
+    pub(crate) fn behind(screen: &Screen, state: &State, activity: ActivityNo, picker: Arc<dyn Picker>) -> Vec<Self> {
+        let through = |window: Option<&Window>| {
+            let mut table = state.table(activity);
+            table.columns.retain(|column| match column.part {
+                Part::Id | Part::RunAt | Part::LastAt => true,
+                Part::Item(item) if window.is_some_and(|window| !window.items.contains_key(&item)) => false,
+                _ => picker.needs(column),
+            });
+            Self { activity, table, picker: picker.clone(), test: window.and_then(|window| window.rows.clone()) }
+        };
+        match screen {
+            Screen::Open => vec![through(None)],
+            Screen::Windows(windows) => {
+                windows.iter().filter(|it| it.activity == activity).map(Some).map(through).collect()
+            }
+        }
+    }
 }
 
 /// A batch with the columns that the picker needs, and with the ID and the two times.
@@ -66,6 +90,7 @@ type Placed = (Place, Candidate);
 
 fn keep_first(found: &mut Vec<Placed>, limit: usize) {
     found.sort_unstable_by(|a, b| (a.0, &a.1.id, a.1.activity).cmp(&(b.0, &b.1.id, b.1.activity)));
+    found.dedup_by(|a, b| a.1 == b.1);
     found.truncate(limit);
 }
 
@@ -85,11 +110,14 @@ impl Queries {
 }
 
 async fn run(session: &mut SessionState, mut scan: Scan, limit: usize) -> Result<Vec<Placed>> {
-    scan.table
-        .columns
-        .retain(|column| matches!(column.part, Part::Id | Part::RunAt | Part::LastAt) || scan.picker.needs(column));
     let parts: Arc<[Part]> = scan.table.columns.iter().map(|column| column.part).collect();
-    *session.config_mut() = session.config().clone().with_batch_size(CELLS_PER_BATCH / parts.len());
+    for column in scan.test.iter().flat_map(|test| test.columns()) {
+        match parts.iter().position(|part| *part == column.part) {
+            Some(position) => scan.table.columns[position] = column.clone(),
+            None => scan.table.columns.push(column.clone()),
+        }
+    }
+    *session.config_mut() = session.config().clone().with_batch_size(CELLS_PER_BATCH / scan.table.columns.len());
     let table = ActivityTable::new(scan.table);
     let plan = table.scan(session, None, &[], None).await.map_err(explain)?;
     let context = Arc::new(
@@ -101,7 +129,7 @@ async fn run(session: &mut SessionState, mut scan: Scan, limit: usize) -> Result
     let mut tasks = tokio::task::JoinSet::new();
     for partition in 0..plan.output_partitioning().partition_count() {
         let batches = plan.execute(partition, context.clone()).map_err(explain)?;
-        tasks.spawn(pick_from(batches, parts.clone(), scan.activity, scan.picker.clone(), limit));
+        tasks.spawn(pick_from(batches, parts.clone(), scan.activity, scan.picker.clone(), scan.test.clone(), limit));
     }
     let mut found = Vec::new();
     while let Some(picked) = tasks.join_next().await {
@@ -116,10 +144,14 @@ async fn pick_from(
     parts: Arc<[Part]>,
     activity: ActivityNo,
     picker: Arc<dyn Picker>,
+    test: Option<Arc<dyn RowTest>>,
     limit: usize,
 ) -> ScanResult<Vec<Placed>> {
     let (mut found, mut last_kept) = (Vec::new(), None);
-    while let Some(batch) = batches.try_next().await? {
+    while let Some(mut batch) = batches.try_next().await? {
+        if let Some(test) = &test {
+            batch = filter_record_batch(&batch, &test.passed_by(&batch).map_err(external)?.into())?;
+        }
         let rows = Rows { parts: &parts, batch: &batch };
         let (ids, starts) = (rows.column(Part::Id).as_string_view(), rows.times(Part::RunAt));
         picker.pick(&rows, &mut |row, place| {

@@ -20,7 +20,7 @@ use milepost_model::names::{fold_case, quote, suggest};
 use crate::Subject;
 use crate::table::external;
 use crate::tracking::{self, RecordsTable};
-use crate::view::{Context, Lens, stored};
+use crate::view::{Context, Lens, need_all, stored};
 
 pub(crate) const CATALOG: &str = "milepost";
 const ACTIVITIES: &str = "public";
@@ -39,8 +39,10 @@ struct Tables {
 
 impl CatalogProvider for Tables {
     fn schema_names(&self) -> Vec<String> {
-        let views = self.context.state.definitions().views.iter().map(|(name, _)| fold_case(name).into());
-        [ACTIVITIES.into(), tracking::SCHEMA.into()].into_iter().chain(views).collect()
+        let Context { caller, state, .. } = &*self.context;
+        let whole = [ACTIVITIES, tracking::SCHEMA].into_iter().filter(|_| caller.reads_all());
+        let views = state.definitions().views.iter().map(|(name, _)| name).filter(|name| caller.reads(name));
+        whole.chain(views).map(|name| fold_case(name).into()).collect()
     }
 
     /// An unknown name gives a schema too, so that asking it for a table can say which views there are.
@@ -54,8 +56,9 @@ impl CatalogProvider for Tables {
 
 impl Tables {
     fn activities(&self) -> Vec<&Activity> {
-        let definitions = self.context.state.definitions();
+        let (definitions, caller) = (self.context.state.definitions(), &self.context.caller);
         match self.view.as_ref().map(|view| definitions.views.get(view)) {
+            _ if !self.view.as_ref().map_or(caller.reads_all(), |view| caller.reads(view)) => Vec::new(),
             None => self.context.state.listed_activities().collect(),
             Some(view) => view.into_iter().flat_map(|view| definitions.facets(view)).map(|(it, _)| it).collect(),
         }
@@ -75,7 +78,7 @@ impl SchemaProvider for Tables {
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         let lens = match self.context.lens(&Subject { view: self.view.clone(), activity: Some(name.into()) }) {
             // The name may be a table function's, so the planner is left to say that it is unknown.
-            Err(Error::NotFound(_)) if self.view.is_none() => return Ok(None),
+            Err(Error::NotFound(_) | Error::Forbidden(_)) if self.view.is_none() => return Ok(None),
             Err(Error::NotFound(cause)) => return Err(external(Error::Invalid(cause))),
             lens => lens.map_err(external)?,
         };
@@ -104,6 +107,7 @@ impl SchemaProvider for TrackingTables {
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         let [services, events, records] = tracking::TABLES;
         let context = &self.0;
+        need_all(&context.caller).map_err(external)?;
         Ok(Some(match name {
             _ if name == services => {
                 let subject = Subject { view: None, activity: Some(milepost_model::tracking::NAME.into()) };
@@ -135,5 +139,9 @@ pub(crate) fn name_missing_table(error: Error, context: &Context) -> Error {
     let message = error.to_string();
     let table =
         message.strip_prefix(&format!("table '{CATALOG}.{ACTIVITIES}.")).and_then(|it| it.strip_suffix("' not found"));
-    table.and_then(|name| context.state.definitions().named(name).err()).map_or(error, Error::Invalid)
+    match table.map(|name| need_all(&context.caller).map(|()| context.state.definitions().named(name))) {
+        Some(Err(refusal)) => refusal,
+        Some(Ok(Err(unknown))) => Error::Invalid(unknown),
+        _ => error,
+    }
 }

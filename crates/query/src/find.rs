@@ -18,6 +18,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::Queries;
 use crate::candidates::{Picker, Place, Rows, Scan};
+use crate::reading::shown_activities;
 
 /// Beyond this, a scan is slow enough to be worth skipping when an exact key has answered.
 const QUICK_SCAN_INSTANCES: u64 = 500_000;
@@ -31,9 +32,14 @@ impl Queries {
         }
         let (text, limit) = (query.q.trim(), page_size(query.limit, 50)?);
         let (now, backlog, state) = (self.engine.now().to_string(), self.engine.backlog(), self.engine.state());
-        let activities = state.activities(query.activity.as_deref())?;
-        let search =
-            Search { text: text.into(), activities: activities.iter().map(|activity| activity.no).collect(), limit };
+        let screen = self.screen(None, query.activity.as_deref()).await?;
+        let activities = shown_activities(&state, &screen, query.activity.as_deref())?;
+        let search = Search {
+            screen,
+            text: text.into(),
+            activities: activities.iter().map(|activity| activity.no).collect(),
+            limit,
+        };
         let instances: u64 = activities.iter().map(|activity| state.instance_count(activity.no)).sum();
 
         let mut hits = self.engine.search(search.clone(), None).await?;
@@ -49,9 +55,9 @@ impl Queries {
             let scan = |activity: &&Activity| {
                 let activity = state.definitions().activity(activity.no);
                 let picker = Arc::new(Matches { needle: needle.clone(), activity: activity.clone() });
-                Scan { activity: activity.no, table: state.table(activity.no), picker }
+                Scan::behind(&search.screen, &state, activity.no, picker)
             };
-            let scans = filled.map(scan).collect();
+            let scans = filled.flat_map(scan).collect();
             hits = self.engine.search(search, Some(self.candidates(scans, limit + 1).await?)).await?;
         }
         let more = hits.len() > limit;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use datafusion::execution::SessionState;
 use datafusion::execution::memory_pool::{GreedyMemoryPool, MemoryPool};
-use milepost_engine::{Engine, State};
+use milepost_engine::{Caller, Engine, State};
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 
@@ -79,7 +79,7 @@ impl Keeper {
         let (mut bytes, mut count) = (0, 0);
         for subject in self.subjects(instances) {
             let Ok(state) = self.engine.sound_state().await else { return };
-            let context = Context::new(self.session.clone(), self.engine.clone(), state);
+            let context = Context::new(self.session.clone(), self.engine.clone(), state, Caller::admin().into());
             let Ok(lens) = context.lens(&subject) else { continue };
             let precision = lens.precision(false);
             for recipe in pivot::cubes(&lens, precision).into_iter().chain([map::whole(&lens, precision)]) {

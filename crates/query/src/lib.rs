@@ -3,6 +3,7 @@
 //! Queries run on threads of their own, under limits of time and memory, so that none can starve ingest.
 
 mod attention;
+mod barrier;
 mod candidates;
 mod catalog;
 mod checked;
@@ -15,6 +16,8 @@ mod keeper;
 mod map;
 mod pivot;
 mod preview;
+mod probe;
+mod reading;
 mod rewrites;
 mod rollup;
 mod runner;
@@ -26,6 +29,7 @@ mod statement;
 mod table;
 mod tracking;
 mod view;
+mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -35,14 +39,17 @@ use arrow::temporal_conversions::timestamp_us_to_datetime;
 use datafusion::execution::SessionState;
 use futures::FutureExt;
 use milepost_api::Scope;
-use milepost_engine::{Engine, Error, Result, time_given};
+use milepost_engine::{Caller, Engine, Error, Result, State, time_given};
 
 use self::keeper::Keeper;
+pub use self::probe::Probe;
 use self::rollup::Rollups;
 pub use self::runner::Chunks;
+pub use self::runner::STACK_BYTES;
 use self::runner::{Beside, Output, Runner};
 use self::view::Context;
 pub use self::view::Subject;
+pub use self::watch::{Watch, audience};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -52,23 +59,37 @@ pub struct Limits {
     pub memory_bytes: usize,
 }
 
+/// Answers one caller, with only what that one may read. Clones share the threads and what is kept.
+#[derive(Clone)]
 pub struct Queries {
+    caller: Arc<Caller>,
     engine: Arc<Engine>,
     keeper: Arc<Keeper>,
     // Stops before the runner, whose timer it uses.
-    _keeping: Beside,
-    runner: Runner,
+    _keeping: Arc<Beside>,
+    runner: Arc<Runner>,
     rollups: Arc<Rollups>,
+    /// Apart from the others, which the keeper would advance with every commit.
+    alerts_rollups: Arc<Rollups>,
 }
 
 impl Queries {
-    /// `scratch` is a folder for large sorts.
+    /// For an admin. `scratch` is a folder for large sorts.
     pub fn new(engine: Arc<Engine>, scratch: &Path, limits: Limits) -> anyhow::Result<Self> {
-        let (runner, rollups) = (Runner::new(scratch, limits)?, Arc::<Rollups>::default());
+        let (runner, rollups) = (Arc::new(Runner::new(scratch, limits)?), Arc::<Rollups>::default());
         let keeper = Arc::new(Keeper::new(engine.clone(), runner.session(), rollups.clone()));
-        let running = keeper.clone();
-        let _keeping = runner.beside("roll-ups", async move { running.run().await })?;
-        Ok(Self { engine, keeper, _keeping, runner, rollups })
+        let (running, caller) = (keeper.clone(), Caller::admin().into());
+        let _keeping = runner.beside("roll-ups", async move { running.run().await })?.into();
+        Ok(Self { caller, engine, keeper, _keeping, runner, rollups, alerts_rollups: Arc::default() })
+    }
+
+    #[must_use]
+    pub fn for_caller(&self, caller: Arc<Caller>) -> Self {
+        Self { caller, ..self.clone() }
+    }
+
+    fn context(&self, state: Arc<State>) -> Context {
+        Context::new(self.runner.session(), self.engine.clone(), state, self.caller.clone())
     }
 
     /// Works out what every view declares, as happens in the background for large activities.
@@ -88,7 +109,7 @@ impl Queries {
         let start = |mut session: SessionState, output| {
             session.execution_props_mut().query_execution_start_time =
                 timestamp_us_to_datetime(now.0).map(|it| it.and_utc());
-            query(Context { session, engine, state, now, zone }, output)
+            query(Context { now, zone, ..Context::new(session, engine, state, self.caller.clone()) }, output)
         };
         self.runner.start(start).await
     }

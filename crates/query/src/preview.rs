@@ -6,7 +6,6 @@ use milepost_api::{Preview, Previewed};
 use milepost_engine::{Error, Result};
 
 use crate::rollup::Rollups;
-use crate::view::Context;
 use crate::{Queries, Subject, pivot, search};
 
 impl Queries {
@@ -14,9 +13,8 @@ impl Queries {
         let Preview { files, view, activity, search, pivot } = request;
         self.engine.sound_state().await?;
         let (state, changes) = self.engine.state_after(files, self.view_check()).await?;
-        let (engine, state) = (self.engine.clone(), Arc::new(state));
-        let answer = |session| async move {
-            let context = Context::new(session, engine, state);
+        let context = self.context(Arc::new(state));
+        let answer = |_| async move {
             let mut previewed = Previewed { changes, shown: None, matches: None, pivot: None };
             if activity.is_none() {
                 return Ok(previewed);

@@ -22,7 +22,7 @@ use crate::Limits;
 const QUERIES_AT_ONCE: usize = 16;
 const SCRATCH_BYTES: u64 = 4 << 30;
 /// Parts of the planner recurse without a guard. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 128 << 20;
+pub const STACK_BYTES: usize = 128 << 20;
 const CLIENT_PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Runner {
@@ -111,7 +111,7 @@ impl Runner {
         Ok(Beside { stop, thread: Some(thread.spawn(move || _ = runtime.block_on(work))?) })
     }
 
-    fn runtime(&self) -> &Runtime {
+    pub(crate) fn runtime(&self) -> &Runtime {
         self.runtime.as_ref().expect("only dropping takes the runtime")
     }
 
@@ -224,4 +224,13 @@ pub(crate) fn explain(error: DataFusionError) -> Error {
         )),
         root => Error::Invalid(root.message().replace(['\n', '\t'], " ")),
     }
+}
+
+/// For an error of a view's row filter, whose message may quote a row that the filter hides.
+pub(crate) fn veiled(error: DataFusionError) -> DataFusionError {
+    let remedy = "a designer sees why by searching the activity with it";
+    crate::table::external(match explain(error) {
+        Error::Invalid(_) => Error::Invalid(format!("the view's row filter fails on some instance; {remedy}")),
+        other => other,
+    })
 }

@@ -20,6 +20,6 @@ impl Queries {
             .map_err(Error::Invalid)?;
             output.send(content).await
         });
-        self.engine.save(checked.await?.only().await?).await
+        self.engine.save(self.caller.clone(), checked.await?.only().await?).await
     }
 }

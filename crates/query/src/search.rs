@@ -133,7 +133,7 @@ fn after(keys: &[(Field, bool)], last: Vec<Option<Expr>>) -> Expr {
     })
 }
 
-async fn run(lens: &Lens<'_>, plan: datafusion::error::Result<LogicalPlan>) -> Result<RecordBatch> {
+pub(crate) async fn run(lens: &Lens<'_>, plan: datafusion::error::Result<LogicalPlan>) -> Result<RecordBatch> {
     let session = &lens.context.session;
     let physical = session.create_physical_plan(&plan.map_err(explain)?).await.map_err(explain)?;
     let batches = collect(physical.clone(), session.task_ctx()).await.map_err(explain)?;

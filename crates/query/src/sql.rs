@@ -40,6 +40,11 @@ async fn run(context: Arc<Context>, request: Sql, output: Output<Bytes>) -> Resu
     let names = names.collect();
     // These give few rows, and must stay at the top of a plan.
     let explains = matches!(plan, LogicalPlan::Explain(_) | LogicalPlan::Analyze(_));
+    if explains && !context.caller.reads_all() {
+        return Err(Error::Forbidden(
+            "a plan tells of hidden rows, so only designers and operators may EXPLAIN".into(),
+        ));
+    }
     let plan = match request.limit.filter(|_| !explains) {
         Some(limit) => {
             LogicalPlanBuilder::from(plan).limit(0, Some(limit as usize)).and_then(|it| it.build()).map_err(explain)?

@@ -68,6 +68,12 @@ fn check_chains(tree: &impl Visit) -> Result<()> {
     visit_expressions(tree, check).continue_value().ok_or_else(|| invalid(too_long()))
 }
 
+/// Each with its `$`.
+pub(crate) fn placeholders(sql: &str) -> Vec<String> {
+    let name = |token: TokenWithSpan| if let Token::Placeholder(name) = token.token { Some(name) } else { None };
+    tokenize(sql).into_iter().flatten().filter_map(name).collect()
+}
+
 /// One expression, as after WHERE.
 pub(crate) fn parse_condition(sql: &str) -> Result<Expr> {
     let mut tokens = tokenize(sql)?;

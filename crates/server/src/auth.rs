@@ -1,88 +1,127 @@
-//! Who is asking: a bearer token, or a sign-in that stands for one. The server keeps only their hashes.
+//! Finds who is asking, and holds each route to its rule.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::http::header::{AUTHORIZATION, COOKIE};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::request::Parts;
+use axum::http::{Extensions, HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use milepost_engine::{Engine, Secret};
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use milepost_access::{Credential, Secrets};
+use milepost_engine::{Caller, Error};
+use milepost_model::tracking;
+use milepost_query::Queries;
 
-use crate::problem::Problem;
-use crate::sign_ins::Secrets;
-use crate::{App, Config};
+use crate::App;
+use crate::problem::{Problem, Result};
 
-/// The hash of the token whose rights a request has.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Caller(Vec<u8>);
-
-pub(crate) struct Tokens {
-    callers: [Caller; 2],
+/// Who may call a route. What they then get is narrowed to their views by the queries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rule {
+    Open,
+    Known,
+    Reader,
+    /// Leaves notes, saved searches and alerts. A token for a view only reads.
+    Keeper,
+    Writer,
+    Tracker,
+    Staff,
+    Bodies,
+    Designer,
+    Operator,
+    Admin,
 }
 
-pub(crate) fn hash(secret: &str) -> Vec<u8> {
-    Sha256::digest(secret).to_vec()
-}
-
-pub(crate) fn new_secret() -> String {
-    format!("{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>())
-}
-
-pub(crate) fn new_token() -> String {
-    format!("mp_{}", new_secret())
-}
-
-/// Writes a file that only its owner can read. It is durable when this returns.
-pub fn write_secret(path: &Path, secret: &str) -> anyhow::Result<()> {
-    let mut options = std::fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut write = || {
-        path.parent().map(std::fs::create_dir_all).transpose()?;
-        // A file that is already there may be readable by others.
-        std::fs::remove_file(path).ok();
-        let mut file = options.write(true).create_new(true).open(path)?;
-        file.write_all(secret.as_bytes())?;
-        file.sync_all()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-impl Tokens {
-    /// Also gives the file of an admin token that it generated.
-    pub(crate) fn load(engine: &Engine, config: &Config, local_token: &str) -> anyhow::Result<(Self, Option<PathBuf>)> {
-        let (stored, file) = (engine.secret(Secret::AdminTokenHash)?, config.data.join("admin.token"));
-        let (admin, generated) = match (config.admin_token.as_deref().map(str::trim), &stored) {
-            (Some(given), _) => {
-                let sendable = !given.is_empty() && given.bytes().all(|byte| byte.is_ascii_graphic());
-                ensure!(sendable, "MILEPOST_ADMIN_TOKEN must be letters, digits and punctuation, with no spaces");
-                (hash(given), false)
-            }
-            (None, Some(stored)) => (stored.clone(), false),
-            (None, None) => {
-                let token = new_token();
-                write_secret(&file, &token)?;
-                (hash(&token), true)
-            }
-        };
-        if stored.as_ref() != Some(&admin) {
-            engine.set_secret(Secret::AdminTokenHash, &admin)?;
-            if !generated {
-                std::fs::remove_file(&file).ok();
-            }
+impl Rule {
+    /// Its word in the OpenAPI description, and who it lets in.
+    pub(crate) fn described(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Open => ("open", "anyone"),
+            Self::Known => ("known", "anyone with a token or a sign-in"),
+            Self::Reader => ("reader", "a reader of some view, a designer or an operator"),
+            Self::Keeper => ("keeper", "a user who reads some view, a designer or an operator"),
+            Self::Writer => ("writer", "a writer of some activity"),
+            Self::Tracker => ("tracker", "a writer of ServiceInstance"),
+            Self::Staff => ("staff", "a designer or an operator"),
+            Self::Bodies => ("bodies", "a designer or an operator with the right to read bodies"),
+            Self::Designer => ("designer", "a designer"),
+            Self::Operator => ("operator", "an operator"),
+            Self::Admin => ("admin", "an admin"),
         }
-        Ok((Self { callers: [admin, hash(local_token)].map(Caller) }, generated.then_some(file)))
+    }
+}
+
+/// A request that has passed its route's rule.
+#[derive(Clone)]
+pub(crate) struct Asker {
+    pub(crate) app: Arc<App>,
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) credential: Credential,
+    pub(crate) address: IpAddr,
+}
+
+impl<S: Sync> FromRequestParts<S> for Asker {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        Ok(parts.extensions.remove().ok_or_else(|| Error::internal("an open route asks who is calling"))?)
+    }
+}
+
+/// Where a request comes from.
+pub(crate) struct Origin(pub(crate) IpAddr);
+
+impl Origin {
+    fn of(app: &App, headers: &HeaderMap, extensions: &Extensions) -> Self {
+        // Only the last entry is the proxy's own. The client can write the others.
+        let list = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| app.is_behind_proxy);
+        let last = list.and_then(|list| list.to_str().ok()?.rsplit(',').next()).map(str::trim);
+        let forwarded = last.and_then(|last| last.parse().ok().or(last.parse::<SocketAddr>().ok().map(|it| it.ip())));
+        let peer = extensions.get::<ConnectInfo<SocketAddr>>().map(|ConnectInfo(peer)| peer.ip());
+        Self(forwarded.or(peer).unwrap_or(IpAddr::from([0; 4])))
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Origin {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        Ok(Self::of(app, &parts.headers, &parts.extensions))
+    }
+}
+
+impl Asker {
+    pub(crate) fn queries(&self) -> Queries {
+        self.app.admins_queries.for_caller(self.caller.clone())
     }
 
-    /// Hashes are compared, so the time that takes tells nothing about a token.
-    pub(crate) fn caller(&self, token: &str) -> Option<Caller> {
-        Some(Caller(hash(token))).filter(|caller| self.callers.contains(caller))
+    pub(crate) fn need(&self, rule: Rule) -> Result<()> {
+        let (caller, rights) = (&self.caller, &self.caller.rights);
+        let is_allowed = match rule {
+            Rule::Open | Rule::Known => true,
+            Rule::Reader => caller.reads_all() || !rights.views.is_empty(),
+            Rule::Keeper => caller.reads_all() || (caller.is_user && !rights.views.is_empty()),
+            Rule::Writer => rights.admin || !rights.write.is_empty(),
+            Rule::Tracker => caller.writes(self.app.engine.state().definitions().activity(tracking::ACTIVITY)),
+            Rule::Staff => caller.reads_all(),
+            Rule::Bodies => caller.reads_bodies(),
+            Rule::Designer => rights.designer,
+            Rule::Operator => rights.operator,
+            Rule::Admin => rights.admin,
+        };
+        let refusal = || Error::Forbidden(format!("this is for {}; ask an admin for the right", rule.described().1));
+        Ok(if is_allowed { Ok(()) } else { Err(refusal()) }?)
+    }
+
+    /// Runs work that uses the disk or the network, off the async threads.
+    pub(crate) async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&App, &Self) -> milepost_engine::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let asker = self.clone();
+        self.app.blocking(move |app| work(app, &asker)).await
     }
 }
 
@@ -94,29 +133,34 @@ pub(crate) fn secrets_in(headers: &HeaderMap, cookie_name: &str) -> Option<Secre
     Some(Secrets { cookie: cookie.into(), proof: headers.get("milepost-proof")?.to_str().ok()?.into() })
 }
 
-fn identify(app: &App, headers: &HeaderMap) -> Result<Caller, &'static str> {
+fn identify(app: &App, headers: &HeaderMap) -> std::result::Result<(Caller, Credential), &'static str> {
     let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    if let Some((_, token)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-        return app
-            .tokens
-            .caller(token.trim())
-            .ok_or("this token is not valid here; use the admin token of this server");
-    }
-    let secrets = secrets_in(headers, &app.cookie_name)
-        .ok_or("a token is needed; send `Authorization: Bearer TOKEN`, or set MILEPOST_TOKEN for the program")?;
-    let caller = app.sign_ins.caller(&secrets, app.engine.now());
-    caller.filter(|caller| app.tokens.callers.contains(caller)).ok_or("this sign-in has ended; sign in again")
+    let (credential, error) = match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+        Some((_, token)) => {
+            (Some(Credential::of_token(token)), "this token is not valid here, or has expired or been revoked")
+        }
+        None => {
+            let secrets = secrets_in(headers, &app.cookie_name).ok_or(
+                "a token is needed; send `Authorization: Bearer TOKEN`, or set MILEPOST_TOKEN for the program",
+            )?;
+            (app.access.signed_in(&secrets), "this sign-in has ended; sign in again")
+        }
+    };
+    credential.and_then(|credential| Some((app.access.caller(&credential)?, credential))).ok_or(error)
 }
 
-pub(crate) async fn require_token(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
-    match identify(&app, request.headers()) {
-        Ok(caller) => {
-            request.extensions_mut().insert(caller);
+pub(crate) async fn guard(State((app, rule)): State<(Arc<App>, Rule)>, mut request: Request, next: Next) -> Response {
+    let Origin(address) = Origin::of(&app, request.headers(), request.extensions());
+    let known = identify(&app, request.headers()).map_err(|detail| Problem::new(StatusCode::UNAUTHORIZED, detail));
+    let asker = known.map(|(caller, credential)| Asker { app, caller: caller.into(), credential, address });
+    match asker.and_then(|asker| asker.need(rule).map(|()| asker)) {
+        Ok(asker) => {
+            request.extensions_mut().insert(asker);
             next.run(request).await
         }
-        Err(detail) => {
+        Err(problem) => {
             crate::body::discard(request.into_body().into_data_stream()).await;
-            Problem::new(StatusCode::UNAUTHORIZED, detail).into_response()
+            problem.into_response()
         }
     }
 }

@@ -35,6 +35,13 @@ pub enum Shelf {
     Saved = 11,
     Bodies = 12,
     BodyBytes = 13,
+    Accounts = 14,
+    Audit = 15,
+    Alerts = 16,
+    Flags = 17,
+    Firings = 18,
+    Notices = 19,
+    NoticeInstances = 20,
     // Highest, so that new groups are appended at the very end of the table.
     Groups = 127,
 }

@@ -19,6 +19,7 @@ use crate::records::{self, EntryHead, Reject};
 use crate::source::Source;
 use crate::state::State;
 use crate::stock::{GONE, Stock};
+use crate::watch::{Committed, Judge};
 use crate::{Core, Result};
 
 /// Bounds how many outcomes wait in memory.
@@ -41,6 +42,15 @@ pub(crate) struct Batch<'a> {
     body_uses: Vec<(Sha256, i64)>,
 }
 
+pub(super) struct Settled {
+    pub(super) next: State,
+    pub(super) changes: Changes,
+    /// Of the records that the batch read.
+    pub(super) record_bytes: usize,
+    /// To be called after the commit.
+    pub(super) committed: Option<Committed>,
+}
+
 impl<'a> Batch<'a> {
     pub(crate) fn new(core: &'a Core, before: &'a State, stock: &'a Stock<'a>, batch_bytes: usize) -> Self {
         let (changes, rejects, unmapped, rows, arrivals, body_uses) = Default::default();
@@ -59,8 +69,8 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Also gives the bytes of the records that it read. It is `TooLarge` if those are too many to hold.
-    pub(super) fn fold(mut self, entries: &'a [JournalEntry]) -> Result<(State, Changes, usize)> {
+    /// It is `TooLarge` if the records that it reads are too many to hold.
+    pub(super) fn fold(mut self, entries: &'a [JournalEntry]) -> Result<Settled> {
         // A request becomes visible all at once, unless even a small batch has proved too large.
         let mut room = if self.batch_bytes < SMALL_BATCH_BYTES { self.batch_bytes } else { usize::MAX };
         let mut work = Work::default();
@@ -72,7 +82,8 @@ impl<'a> Batch<'a> {
         let limit = if self.batch_bytes > 1 { self.core.settings.batch_record_bytes } else { usize::MAX };
         let records = Records::up_to(limit);
         self.take_rework(&mut work, &records)?;
-        self.settle(work, records, &[])
+        let judge = self.core.watcher().map(|watcher| watcher.judge(&self.next));
+        self.settle(work, records, &[], judge)
     }
 
     /// Works out the groups of `ids` again without the events that arrived at the sorted times `erased`.
@@ -86,15 +97,22 @@ impl<'a> Batch<'a> {
         let mut work = Work::default();
         work.add(activity, None, ids.iter().copied());
         self.rejects.extend(rejects.iter().map(|id| (*id, None)));
-        self.settle(work, Records::up_to(usize::MAX), erased).map(|(next, changes, _)| (next, changes))
+        self.settle(work, Records::up_to(usize::MAX), erased, None).map(|settled| (settled.next, settled.changes))
     }
 
-    fn settle(mut self, work: Work<'_>, records: Records, erased: &[Time]) -> Result<(State, Changes, usize)> {
+    fn settle(
+        mut self,
+        work: Work<'_>,
+        records: Records,
+        erased: &[Time],
+        judge: Option<Box<dyn Judge>>,
+    ) -> Result<Settled> {
         let clusters = work.into_clusters(&*self.stock.store)?;
         // A smaller batch would read the same records again and again.
         let records = if clusters.len() > 1 { records } else { Records::up_to(usize::MAX) };
         let arrivals = &std::mem::take(&mut self.arrivals);
-        let settler = Settler { core: self.core, state: self.before, records, erased, arrivals };
+        let settler =
+            Settler { core: self.core, state: self.before, records, erased, arrivals, judge: judge.as_deref() };
         for clusters in clusters.chunks(CLUSTERS_PER_ROUND) {
             for (cluster, outcome) in clusters.iter().zip(settler.settle_all(clusters)?) {
                 self.take_outcome(cluster.activity, outcome);
@@ -104,13 +122,19 @@ impl<'a> Batch<'a> {
         self.next.rows.change(self.rows);
         count_uses(self.body_uses, arrivals, &*self.stock.store, &mut self.next, &mut self.changes)?;
 
-        let ids: Vec<u64> = self.rejects.keys().copied().collect();
+        let (ids, mut new_rejects) = (Vec::from_iter(self.rejects.keys().copied()), 0);
         for ((id, reject), before) in self.rejects.into_iter().zip(self.stock.store.get(Shelf::Rejects, &ids)?) {
             self.next.progress.rejected =
                 self.next.progress.rejected + u64::from(reject.is_some()) - u64::from(before.is_some());
+            new_rejects += u64::from(reject.is_some() && before.is_none());
             self.changes.records.push((Shelf::Rejects, id, reject.map(|reject| records::encode(&reject))));
         }
-        Ok((self.next, self.changes, settler.records.bytes_read()))
+        let record_bytes = settler.records.bytes_read();
+        let committed = judge.map(|judge| judge.finish(new_rejects)).map(|verdict| {
+            self.changes.records.extend(verdict.records);
+            verdict.committed
+        });
+        Ok(Settled { next: self.next, changes: self.changes, record_bytes, committed })
     }
 
     /// Those that are kept already are left out.
@@ -146,7 +170,7 @@ impl<'a> Batch<'a> {
             }
             let (activity, event, after) = records::take_event(rest)?;
             work.add(activity, Some(&rest[..rest.len() - after.len()]), event.ids());
-            self.next.edit(activity).stored.note(&event);
+            self.next.edit(activity).note(&event);
             self.count(&event.source, |source| source.take(&event, head.is_replay));
             *room = room.saturating_sub(rest.len() - after.len());
             rest = after;

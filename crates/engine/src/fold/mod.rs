@@ -7,8 +7,10 @@ mod batch;
 mod clusters;
 mod outcome;
 mod settle;
+mod trail;
 
 pub(crate) use self::batch::Batch;
+use self::batch::Settled;
 use crate::{Core, Error, Result};
 
 pub(crate) const JOB: &str = "folding events";
@@ -30,7 +32,9 @@ impl Default for Pace {
 impl Core {
     pub(crate) fn fold_through(&self, position: u64) -> Result<()> {
         while self.state().progress.position < position {
-            self.fold_next_batch()?;
+            if !self.fold_next_batch()? && self.state().progress.position < position {
+                return Err(Error::Unavailable("the server is stopping".into()));
+            }
         }
         Ok(())
     }
@@ -49,6 +53,9 @@ impl Core {
         if entries.is_empty() && !state.reworking() {
             return Ok(false);
         }
+        if self.settings.needs_watcher && self.watcher().is_none() {
+            return Ok(false);
+        }
         let folded = Batch::new(self, &state, &self.stock()?, pace.batch_bytes).fold(&entries);
         let taken_bytes = pace.batch_bytes.min(entries.iter().map(|entry| entry.bytes.len()).sum());
         drop(entries);
@@ -57,11 +64,12 @@ impl Core {
                 pace.batch_bytes = (if state.reworking() { pace.batch_bytes } else { taken_bytes } / 4).max(1)
             }
             Err(error) => return Err(error),
-            Ok((next, changes, record_bytes)) => {
+            Ok(Settled { next, changes, record_bytes, committed }) => {
                 if record_bytes < self.settings.batch_record_bytes / 2 {
                     pace.batch_bytes = (pace.batch_bytes * 2).min(MAX_BATCH_BYTES);
                 }
                 self.commit(next, changes)?;
+                committed.into_iter().for_each(|tell| tell(self.state()));
             }
         }
         // A deployment or the segment writer may be waiting, and this thread would take the lock straight back.

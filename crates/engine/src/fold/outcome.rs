@@ -10,9 +10,11 @@ use milepost_model::time::Time;
 use milepost_store::{Sealed, SealedRange, Snapshot};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::trail::Trail;
 use crate::bodies::{Sha256, bodies_in};
 use crate::numbers::{mentions, terms};
 use crate::records::{self, Reject, Tally};
+use crate::watch::Wanted;
 use crate::{Error, Result, Settings, rows};
 
 pub(super) struct Rules<'a> {
@@ -23,6 +25,8 @@ pub(super) struct Rules<'a> {
     pub(super) erased: &'a [Time],
     pub(super) store: &'a dyn Snapshot,
     pub(super) settings: &'a Settings,
+    /// By alerts.
+    pub(super) wanted: Option<&'a Wanted>,
 }
 
 #[derive(Default)]
@@ -41,6 +45,7 @@ pub(super) struct Outcome {
     pub(super) corrections: Vec<String>,
     /// Each with its source.
     pub(super) set_aside: Vec<(u64, Reject, String)>,
+    pub(super) trail: Option<Trail>,
 }
 
 pub(super) struct Folded {
@@ -115,6 +120,9 @@ impl Rules<'_> {
             outcome.mentions.extend(mentions(event, self.activity));
         }
 
+        if let Some(wanted) = self.wanted.filter(|_| all.events.len() > known) {
+            outcome.trail.insert(Trail::default()).retrace(&mut all, known, self.activity, wanted);
+        }
         former.sort_by_key(|group| group.oldest_arrival);
         for (group, correlation) in all.regroup(self.activity) {
             if correlation.run_count() > self.settings.linked_runs && !events.is_empty() {
@@ -152,6 +160,9 @@ impl Rules<'_> {
             archived = former.archived_as.is_some_and(|was| was == (tally.in_archive(), digest(&group)));
         }
         let rows = rows::encode(&group, correlation, self.activity, archived);
+        if let Some(trail) = &mut outcome.trail {
+            trail.add(&group, correlation, rows.clone(), false);
+        }
         let mut record = (!archived).then(|| records::encode_group(tally, &mut group));
         if let Some(record) = record.as_mut().filter(|record| record.len() > self.settings.seal_bytes) {
             outcome

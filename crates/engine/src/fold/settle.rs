@@ -9,10 +9,12 @@ use milepost_model::tracking::Record;
 
 use super::clusters::Cluster;
 use super::outcome::{Outcome, Rules};
+use super::trail::Trail;
 use crate::bodies::{Arrivals, body_of, unpack};
 use crate::parallel::in_shares;
 use crate::records::{self, Reject};
 use crate::stock::Stock;
+use crate::watch::Judge;
 use crate::workers::contain;
 use crate::{Core, Error, Result, State, tracking, wire};
 
@@ -54,14 +56,29 @@ pub(super) struct Settler<'a> {
     pub(super) records: Records,
     pub(super) erased: &'a [Time],
     pub(super) arrivals: &'a Arrivals<'a>,
+    pub(super) judge: Option<&'a dyn Judge>,
 }
 
 impl Settler<'_> {
     /// The outcomes are in the order of the clusters. The caller holds the commit lock, so all snapshots are alike.
     pub(super) fn settle_all(&self, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
-        let shares =
-            in_shares(clusters, MIN_CLUSTERS_PER_THREAD, |share| self.settle_share(&self.core.stock()?, share));
+        let shares = in_shares(clusters, MIN_CLUSTERS_PER_THREAD, |share| {
+            let mut outcomes = self.settle_share(&self.core.stock()?, share)?;
+            self.show_to_judge(share, &mut outcomes).map(|()| outcomes)
+        });
         shares.into_iter().flatten_ok().collect()
+    }
+
+    fn show_to_judge(&self, clusters: &[Cluster<'_>], outcomes: &mut [Outcome]) -> Result<()> {
+        let Some(judge) = self.judge else { return Ok(()) };
+        let trails =
+            clusters.iter().zip(outcomes).filter_map(|(it, outcome)| Some((it.activity, outcome.trail.take()?)));
+        for (activity, trails) in &trails.sorted_by_key(|(activity, _)| *activity).chunk_by(|(activity, _)| *activity) {
+            if let Some(wanted) = judge.wants(activity) {
+                judge.see(activity, &Trail::join(trails.map(|(_, trail)| trail), wanted)?);
+            }
+        }
+        Ok(())
     }
 
     fn settle_share(&self, stock: &Stock<'_>, clusters: &[Cluster<'_>]) -> Result<Vec<Outcome>> {
@@ -91,6 +108,7 @@ impl Settler<'_> {
                 erased,
                 store: &*stock.store,
                 settings: &core.settings,
+                wanted: self.judge.and_then(|judge| judge.wants(cluster.activity)),
             };
             settle(&rules, self, &stored.collect::<Vec<_>>(), &cluster.events)
         };

@@ -10,13 +10,15 @@ use milepost_model::names::quote;
 use milepost_model::time::Time;
 use milepost_store::Index;
 
-use super::{Reader, Story};
+use super::screen::{Mask, masks};
+use super::{Reader, Screen, Story};
 use crate::numbers::{Term, activity_of, sorted_set};
 use crate::{Error, Result, State, records};
 
 /// Groups as bytes, which [`Stories`] borrows.
 pub(crate) struct Fetched {
     state: Arc<State>,
+    screen: Screen,
     groups: Vec<StoredGroup>,
 }
 
@@ -32,6 +34,8 @@ pub(crate) struct Stories<'a> {
     groups: Vec<(&'a Activity, Group<'a>, Correlation, bool)>,
     /// For each ID, its runs as indexes of group, instance and run.
     runs: HashMap<(ActivityNo, Cow<'a, str>), Vec<[usize; 3]>>,
+    /// Behind a screen, the instances that are shown, by group and instance.
+    masks: Option<HashMap<(usize, usize), Mask>>,
 }
 
 impl Fetched {
@@ -52,12 +56,12 @@ impl Fetched {
             groups.push(StoredGroup { activity: activity.no, record, sealed });
             Ok(())
         })?;
-        Ok(Self { state: reader.state.clone(), groups })
+        Ok(Self { state: reader.state.clone(), screen: reader.screen.clone(), groups })
     }
 
     pub(crate) fn open(&self) -> Result<Stories<'_>> {
         let definitions = self.state.definitions();
-        let mut stories = Stories { definitions, groups: Vec::new(), runs: HashMap::default() };
+        let mut stories = Stories { definitions, groups: Vec::new(), runs: HashMap::default(), masks: None };
         for stored in &self.groups {
             let (activity, (tally, mut group)) =
                 (definitions.activity(stored.activity), records::decode_group(&stored.record)?);
@@ -75,31 +79,54 @@ impl Fetched {
             }
             stories.groups.push((activity, group, correlation, tally.archived > 0));
         }
+        if let Screen::Windows(windows) = &self.screen {
+            let masks = masks(windows, &Vec::from_iter(stories.all()))?;
+            let shown = stories.places().zip(masks).filter_map(|(place, mask)| Some((place, mask?))).collect();
+            stories.masks = Some(shown);
+        }
         Ok(stories)
     }
 }
 
 impl<'a> Stories<'a> {
-    fn story(&self, group: usize, instance: usize) -> Story<'_> {
+    fn unscreened(&self, (group, instance): (usize, usize)) -> Story<'_> {
         let (activity, group, correlation, archived) = &self.groups[group];
-        Story { activity, group, correlation, instance: &correlation.instances[instance], archived: *archived }
+        Story {
+            activity,
+            group,
+            correlation,
+            instance: &correlation.instances[instance],
+            archived: *archived,
+            mask: None,
+        }
+    }
+
+    fn story(&self, place: (usize, usize)) -> Option<Story<'_>> {
+        let Some(masks) = &self.masks else { return Some(self.unscreened(place)) };
+        masks.get(&place).map(|mask| Story { activity: &mask.activity, mask: Some(mask), ..self.unscreened(place) })
+    }
+
+    fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        let instances = |group: usize| (0..self.groups[group].2.instances.len()).map(move |instance| (group, instance));
+        (0..self.groups.len()).flat_map(instances)
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = Story<'_>> {
-        let instances = move |group: usize| {
-            (0..self.groups[group].2.instances.len()).map(move |instance| self.story(group, instance))
-        };
-        (0..self.groups.len()).flat_map(instances)
+        self.places().filter_map(|place| self.story(place))
+    }
+
+    /// With those that are hidden.
+    fn every_use(&self, activity: ActivityNo, id: &str) -> impl Iterator<Item = ((usize, usize), Time, Time)> {
+        let key = self.definitions.activity(activity).id_key(id).into_owned();
+        self.runs.get(&(activity, key.into())).into_iter().flatten().map(|&[group, instance, run]| {
+            let run = self.groups[group].2.run(run);
+            ((group, instance), run.from, run.to)
+        })
     }
 
     /// Every use of an ID that was fetched: the instance, and when the ID's run there starts and ends.
     pub(crate) fn uses(&self, activity: ActivityNo, id: &str) -> impl Iterator<Item = (Story<'_>, Time, Time)> {
-        let key = self.definitions.activity(activity).id_key(id).into_owned();
-        self.runs.get(&(activity, key.into())).into_iter().flatten().map(|[group, instance, run]| {
-            let story = self.story(*group, *instance);
-            let run = story.correlation.run(*run);
-            (story, run.from, run.to)
-        })
+        self.every_use(activity, id).filter_map(|(place, from, to)| Some((self.story(place)?, from, to)))
     }
 
     /// As [`Self::locate`], for an ID that a user gave.
@@ -116,12 +143,26 @@ impl<'a> Stories<'a> {
     /// The instance whose run of the ID starts at `at`, or else which itself starts then, or else whose run is
     /// nearest. Without `at`, that of the latest run.
     pub(crate) fn locate(&self, activity: ActivityNo, id: &str, at: Option<Time>) -> Option<Story<'_>> {
-        let nearest = self.uses(activity, id).min_by_key(|(story, from, to)| match at {
-            Some(at) if *from == at => (-3, 0),
-            Some(at) if story.extent().0 == at => (i64::from(story.id() != id) - 2, -from.0),
-            Some(at) => ((from.0 - at.0).max(at.0 - to.0).max(0), -from.0),
-            None => (0, -from.0),
+        self.nearest(self.every_use(activity, id).filter(|(place, ..)| self.story(*place).is_some()), id, at)?
+    }
+
+    /// What a relation of that time names. It is `Some(None)` if that is hidden, and never another run in its place.
+    pub(super) fn target(&self, activity: ActivityNo, id: &str, at: Time) -> Option<Option<Story<'_>>> {
+        self.nearest(self.every_use(activity, id), id, Some(at))
+    }
+
+    fn nearest(
+        &self,
+        uses: impl Iterator<Item = ((usize, usize), Time, Time)>,
+        id: &str,
+        at: Option<Time>,
+    ) -> Option<Option<Story<'_>>> {
+        let nearest = uses.min_by_key(|(place, from, to)| match (at, self.unscreened(*place)) {
+            (Some(at), _) if *from == at => (-3, 0),
+            (Some(at), story) if story.extent().0 == at => (i64::from(story.id() != id) - 2, -from.0),
+            (Some(at), _) => ((from.0 - at.0).max(at.0 - to.0).max(0), -from.0),
+            (None, _) => (0, -from.0),
         });
-        nearest.map(|(story, ..)| story)
+        nearest.map(|(place, ..)| self.story(place))
     }
 }

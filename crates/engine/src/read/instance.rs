@@ -1,5 +1,6 @@
 //! Tells one instance's whole story.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use milepost_model::value::ItemType;
 use milepost_store::Index;
 
 use super::fetch::Stories;
-use super::{Candidate, Fetched, Reader, Story, page_size, time_given};
+use super::{Candidate, Fetched, Reader, Screen, Story, page_size, time_given};
 use crate::numbers::{Term, sorted_set};
 use crate::{Engine, Result, rows, wire};
 
@@ -18,12 +19,18 @@ const LISTED_STEPS: usize = 100;
 
 impl Engine {
     /// `id` may be a token.
-    pub async fn instance(&self, activity: String, id: String, query: api::InstanceQuery) -> Result<api::Instance> {
+    pub async fn instance(
+        &self,
+        screen: Screen,
+        activity: String,
+        id: String,
+        query: api::InstanceQuery,
+    ) -> Result<api::Instance> {
         let (limit, related_limit) = (page_size(query.limit, 1000)?, page_size(query.related_limit, 1000)?);
         let (at, offset) = (time_given("at", query.at.as_deref())?, query.offset.unwrap_or(0));
         let id = query.id.unwrap_or(id);
         self.blocking(move |core| {
-            let reader = core.reader()?;
+            let reader = core.reader_behind(screen)?;
             let (activity, definitions) = (reader.state.activity(&activity)?, reader.state.definitions());
             let fetched = Fetched::by_ids(&reader, std::iter::once(&*id), true)?;
             let stories = fetched.open()?;
@@ -35,15 +42,17 @@ impl Engine {
                 status: wire::status(other.instance.status),
                 at: from.to_string(),
             });
-            let with_references = story.history().filter(|event| !event.references.is_empty());
-            let references = with_references.flat_map(|event| wire::sent(event, activity, definitions).references);
-            let next_offset = offset.checked_add(limit).filter(|next| (*next as u64) < story.instance.event_count);
+            let with_references =
+                story.history().filter(|event| !event.references.is_empty()).filter_map(|it| story.shown(it));
+            let references = with_references.flat_map(|event| wire::sent(&event, activity, definitions).references);
+            let mut events = history_page(&story, definitions, offset, limit + 1);
+            let next_offset = events.drain(limit.min(events.len())..).next().map(|_| offset + limit);
             let told = api::Story {
                 tokens: story.runs().skip(1).map(|(id, _)| id.into()).collect(),
-                data: wire::data(story.values().into_iter(), activity),
+                data: wire::data(story.values().into_iter(), story.activity),
                 milestones: story.milestones(),
                 steps: last_steps(&story),
-                events: history_page(&story, definitions, offset, limit),
+                events,
                 next_offset,
                 more_related: !related.split_off(related_limit.min(related.len())).is_empty(),
                 related,
@@ -72,13 +81,14 @@ fn last_steps(story: &Story<'_>) -> Vec<api::PassedStep> {
 }
 
 fn history_page(story: &Story<'_>, definitions: &Definitions, offset: usize, limit: usize) -> Vec<api::RecordedEvent> {
-    let recorded = |event| wire::recorded(event, story.activity, definitions);
-    let page = story.instance.tellings(story.group, story.activity).into_iter().skip(offset).take(limit);
-    page.map(|(event, corrections)| api::RecordedEvent {
-        corrections: corrections.into_iter().map(recorded).collect(),
+    let recorded = |event: Cow<'_, _>| wire::recorded(&event, story.activity, definitions);
+    let tellings = story.instance.tellings(story.group, story.activity).into_iter();
+    let shown = tellings.filter_map(|(event, corrections)| Some((story.shown(event)?, corrections)));
+    let told = |(event, corrections): (_, Vec<_>)| api::RecordedEvent {
+        corrections: corrections.into_iter().filter_map(|event| story.shown(event)).map(recorded).collect(),
         ..recorded(event)
-    })
-    .collect()
+    };
+    shown.skip(offset).take(limit).map(told).collect()
 }
 
 fn as_related(story: &Story<'_>) -> api::Related {
@@ -98,13 +108,13 @@ fn related(reader: &Reader<'_>, story: &Story<'_>, limit: usize) -> Result<Vec<a
         }
         let fetched = Fetched::by_ids(reader, named.iter().map(|(relation, _)| &*relation.id), false)?;
         let others = fetched.open()?;
-        found.extend(named.iter().map(|(relation, at)| {
-            match others.locate(relation.activity, &relation.id, Some(*at)) {
-                Some(other) => as_related(&other),
-                None => {
+        found.extend(named.iter().filter_map(|(relation, at)| {
+            match others.target(relation.activity, &relation.id, *at) {
+                Some(other) => other.as_ref().map(as_related),
+                None => reader.screen.shows_every(relation.activity).then(|| {
                     let activity = definitions.activity(relation.activity).name().into();
                     api::Related { activity, id: relation.id.to_string(), first_at: None, status: None }
-                }
+                }),
             }
         }));
     }
@@ -126,7 +136,7 @@ fn related(reader: &Reader<'_>, story: &Story<'_>, limit: usize) -> Result<Vec<a
 
 fn names(other: &Story<'_>, story: &Story<'_>, own: &Stories<'_>) -> bool {
     other.history().any(|event| {
-        let mut targets = event.related.iter().filter_map(|to| own.locate(to.activity, &to.id, Some(event.at)));
+        let mut targets = event.related.iter().filter_map(|to| own.target(to.activity, &to.id, event.at)?);
         targets.any(|target| target.identity() == story.identity())
     })
 }

@@ -3,6 +3,7 @@
 mod fetch;
 mod instance;
 mod paging;
+mod screen;
 mod search;
 mod story;
 
@@ -14,13 +15,14 @@ use milepost_model::time::Time;
 
 pub(crate) use self::fetch::Fetched;
 pub use self::paging::{PageRange, Paging, page_size};
+pub use self::screen::{RowTest, Screen, Window};
 pub use self::search::Search;
 pub(crate) use self::story::Story;
 use crate::stock::Stock;
 use crate::{Core, Error, Result, State};
 
 /// Names an instance by an ID and a time, which hold while its group's number may not.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub activity: ActivityNo,
     pub id: String,
@@ -31,13 +33,19 @@ pub struct Candidate {
 pub(crate) struct Reader<'a> {
     pub(crate) stock: Stock<'a>,
     pub(crate) state: Arc<State>,
+    screen: Screen,
 }
 
 impl Core {
     pub(crate) fn reader(&self) -> Result<Reader<'_>> {
+        self.reader_behind(Screen::Open)
+    }
+
+    /// The instances that the screen hides do not exist for it.
+    pub(crate) fn reader_behind(&self, screen: Screen) -> Result<Reader<'_>> {
         // Definitions are published before any event can use them. Taken second, they cover the snapshot.
         let stock = self.stock()?;
-        Ok(Reader { stock, state: self.state() })
+        Ok(Reader { stock, state: self.state(), screen })
     }
 }
 

@@ -9,14 +9,15 @@ use milepost_model::names::fold_case;
 use milepost_model::value::Value;
 use milepost_store::Index;
 
-use super::{Candidate, Fetched, Story};
+use super::{Candidate, Fetched, Screen, Story};
 use crate::numbers::{Term, sorted_set};
 use crate::{Engine, Result};
 
 const KEY_HOLDERS_PER_READ: usize = 256;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Search {
+    pub screen: Screen,
     pub text: String,
     pub activities: Vec<ActivityNo>,
     /// Looking stops once more hits than this are found.
@@ -27,7 +28,7 @@ impl Engine {
     /// The best hits among the instances that the indexes give for the whole text, and `candidates` from a scan.
     pub async fn search(&self, search: Search, candidates: Option<Vec<Candidate>>) -> Result<Vec<Hit>> {
         self.blocking(move |core| {
-            let reader = core.reader()?;
+            let reader = core.reader_behind(search.screen.clone())?;
             let folded = fold_case(&search.text);
             let (mut seen, mut hits) = (HashSet::new(), Vec::new());
             let mut consider = |story: Story<'_>, keys_only: bool| {
@@ -75,10 +76,10 @@ impl Engine {
     }
 
     /// Where each of `candidates` stands now, in their order.
-    pub async fn standings(&self, candidates: Vec<Candidate>) -> Result<Vec<Standing>> {
+    pub async fn standings(&self, screen: Screen, candidates: Vec<Candidate>) -> Result<Vec<Standing>> {
         self.blocking(move |core| {
             let ids = sorted_set(candidates.iter().map(|candidate| &*candidate.id));
-            let fetched = Fetched::by_ids(&core.reader()?, ids.into_iter(), false)?;
+            let fetched = Fetched::by_ids(&core.reader_behind(screen)?, ids.into_iter(), false)?;
             let stories = fetched.open()?;
             let found = candidates
                 .iter()
@@ -119,6 +120,7 @@ fn best_match(story: &Story<'_>, text: &str, folded: &str) -> Option<(Rank, Hit)
     });
     let keys = story
         .history()
+        .filter(|_| story.shows_history())
         .flat_map(|event| event.key_values(activity))
         .filter(|(item, _)| !activity.item(*item).label.removed);
     let keys = keys.map(|(item, value)| (Place::Key, activity.item(item).name(), value, true));
@@ -128,7 +130,7 @@ fn best_match(story: &Story<'_>, text: &str, folded: &str) -> Option<(Rank, Hit)
     let values = values
         .map(|(item, value)| (Place::Value, activity.item(item).name(), value.text(), matches!(value, Value::Text(_))));
 
-    let properties = story.history().flat_map(|event| event.property_texts(activity));
+    let properties = story.history().filter(|_| story.is_whole()).flat_map(|event| event.property_texts(activity));
     let properties = properties.map(|(name, value)| (Place::Value, name, value, true));
     let own =
         ids.chain(keys).chain(values).map(|(place, name, value, is_text)| (place, Cow::from(name), value, is_text));

@@ -1,5 +1,8 @@
 //! One instance with its events, and where it stands.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use milepost_api as api;
 use milepost_model::correlation::{Conflict, Correlation, Group, Instance, Run, Status};
 use milepost_model::definitions::{Activity, ItemNo};
@@ -9,7 +12,9 @@ use milepost_model::time::Time;
 use milepost_model::tracking;
 use milepost_model::value::Value;
 
-use crate::wire;
+use super::screen::Mask;
+use crate::watch::IdRun;
+use crate::{rows, wire};
 
 /// Words name this many IDs, and count the rest.
 const LISTED: usize = 20;
@@ -23,6 +28,8 @@ pub(crate) struct Story<'a> {
     pub(crate) correlation: &'a Correlation,
     pub(crate) instance: &'a Instance,
     pub(super) archived: bool,
+    /// Behind a screen. `activity` is then the mask's.
+    pub(super) mask: Option<&'a Mask>,
 }
 
 impl<'a> Story<'a> {
@@ -42,6 +49,47 @@ impl<'a> Story<'a> {
     /// With their IDs, the root first.
     pub(crate) fn runs(&self) -> impl Iterator<Item = (&'a str, &'a Run)> {
         self.instance.runs.iter().map(|run| (self.run_id(*run), self.correlation.run(*run)))
+    }
+
+    pub(crate) fn id_runs(&self) -> Vec<IdRun> {
+        let ignores_case = self.activity.ids_ignore_case;
+        self.runs().map(|(id, run)| IdRun { id: id.into(), ignores_case, times: run.from..=run.to }).collect()
+    }
+
+    pub(crate) fn row(&self) -> Arc<[u8]> {
+        rows::pack(
+            self.group,
+            self.correlation,
+            std::slice::from_ref(self.instance),
+            self.activity,
+            self.archived,
+            true,
+        )
+    }
+
+    /// Whether it shows more than its items: references, and a record's properties.
+    pub(super) fn is_whole(&self) -> bool {
+        self.mask.is_none_or(|mask| mask.is_whole && !self.activity.is_tracking())
+    }
+
+    /// Two senders may have used one ID, and then each one's events are not for the other's readers.
+    pub(super) fn shows_history(&self) -> bool {
+        let is_mixed = |conflict: &Conflict| matches!(conflict, Conflict::BeginsDisagree { .. });
+        !self.mask.is_some_and(|mask| mask.is_among_hidden && self.instance.conflicts.iter().any(is_mixed))
+    }
+
+    /// The event as it is shown. One that tells only of hidden items is not, since its time would tell of them.
+    pub(super) fn shown(&self, event: &'a Event<'a>) -> Option<Cow<'a, Event<'a>>> {
+        if self.mask.is_none() {
+            return Some(Cow::Borrowed(event));
+        }
+        let (mut shown, is_shown) = (event.clone(), |item: &ItemNo| !self.activity.item(*item).label.removed);
+        shown.data.retain(|(item, _)| is_shown(item));
+        shown.step = event.step.filter(is_shown);
+        shown.related.clear();
+        shown.references.retain(|_| self.is_whole());
+        let tells = event.data.is_empty() || !shown.data.is_empty();
+        (tells && self.shows_history()).then_some(Cow::Owned(shown))
     }
 
     pub(crate) fn history(&self) -> impl Iterator<Item = &'a Event<'a>> + use<'a> {
@@ -144,6 +192,8 @@ impl<'a> Story<'a> {
                 )
             }
         };
+        // It may name a hidden item or instance.
+        let message = if self.mask.is_some() { "its events contradict each other".into() } else { message };
         api::Conflict { kind: kind.into(), message, remedy: remedy.into() }
     }
 }

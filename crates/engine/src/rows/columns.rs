@@ -87,24 +87,28 @@ pub(crate) fn data_type(kind: ItemType, decimal_places: u8) -> DataType {
 
 impl Column {
     pub fn group() -> Self {
-        Self { part: Part::Group, data_type: DataType::UInt64, ever_set: true }
+        Self::own(Part::Group)
+    }
+
+    /// For a part that is no item.
+    pub fn own(part: Part) -> Self {
+        let data_type = match part {
+            Part::Group => DataType::UInt64,
+            Part::Id | Part::Status | Part::Aliases | Part::Item(_) => DataType::Utf8View,
+            Part::FirstAt | Part::LastAt | Part::RunAt | Part::ChangedAt => time_type(),
+            Part::Events => DataType::Int64,
+            Part::Archived | Part::InConflict => DataType::Boolean,
+            Part::Steps | Part::Records => DataType::BinaryView,
+        };
+        Self { part, data_type, ever_set: true }
     }
 
     pub fn all(activity: &Activity, stored: &StoredData) -> Vec<Self> {
-        let own = [
-            (Part::Id, DataType::Utf8View),
-            (Part::Status, DataType::Utf8View),
-            (Part::FirstAt, time_type()),
-            (Part::LastAt, time_type()),
-            (Part::Events, DataType::Int64),
-            (Part::Archived, DataType::Boolean),
-            (Part::RunAt, time_type()),
-            (Part::InConflict, DataType::Boolean),
-            (Part::Aliases, DataType::Utf8View),
-            (Part::ChangedAt, time_type()),
-            (Part::Steps, DataType::BinaryView),
-        ];
-        let records = activity.is_tracking().then_some((Part::Records, DataType::BinaryView));
+        use Part::{
+            Aliases, Archived, ChangedAt, Events, FirstAt, Group, Id, InConflict, LastAt, RunAt, Status, Steps,
+        };
+        let own = [Group, Id, Status, FirstAt, LastAt, Events, Archived, RunAt, InConflict, Aliases, ChangedAt, Steps];
+        let records = activity.is_tracking().then_some(Part::Records);
         let in_rows =
             activity.numbered_items().filter(|(no, _)| !(activity.is_tracking() && tracking::is_of_record(*no)));
         let items = in_rows.map(|(no, item)| {
@@ -112,8 +116,7 @@ impl Column {
             let data_type = data_type(item.kind, usage.places.max(MIN_DECIMAL_PLACES));
             Self { part: Part::Item(no), data_type, ever_set: usage.any() || is_derived }
         });
-        let own = own.into_iter().chain(records).map(|(part, data_type)| Self { part, data_type, ever_set: true });
-        [Self::group()].into_iter().chain(own).chain(items).collect()
+        own.into_iter().chain(records).map(Self::own).chain(items).collect()
     }
 
     /// With the names that files use.
@@ -167,6 +170,8 @@ pub(crate) fn array_of<'a>(data_type: &DataType, values: impl Iterator<Item = Op
         ),
         DataType::Decimal128(_, places) => {
             let array = collect!(Decimal128Array, Decimal, Value::Decimal(number) => {
+                // A row that is read from the store can be newer than its column's type.
+                let number = number.round_dp(places as u32);
                 number.mantissa() * 10i128.pow(places as u32 - number.scale())
             });
             Arc::new(array.with_data_type(data_type.clone()))

@@ -92,8 +92,17 @@ impl Page {
     }
 
     pub(super) fn build(&self, columns: &[Column]) -> Result<Vec<ArrayRef>> {
-        let items = columns.iter().filter_map(|it| if let Part::Item(item) = it.part { Some(item) } else { None });
-        let decoded = row::decode(&self.groups, items).map_err(Error::internal)?;
-        Ok(columns.iter().map(|column| column.build(&decoded)).collect())
+        arrays_from(&self.groups, columns)
     }
+}
+
+fn arrays_from(groups: &[(u64, Arc<[u8]>)], columns: &[Column]) -> Result<Vec<ArrayRef>> {
+    let items = columns.iter().filter_map(|it| if let Part::Item(item) = it.part { Some(item) } else { None });
+    let decoded = row::decode(groups, items).map_err(Error::internal)?;
+    Ok(columns.iter().map(|column| column.build(&decoded)).collect())
+}
+
+/// Packed rows that are in no page. `columns` is not empty.
+pub(crate) fn batch_from(groups: &[(u64, Arc<[u8]>)], columns: &[Column]) -> Result<RecordBatch> {
+    batch_of(columns, arrays_from(groups, columns)?)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use milepost_model::correlation::{Correlation, Group, Status};
+use milepost_model::correlation::{Correlation, Group, Instance, Status};
 use milepost_model::definitions::{Activity, Definitions, ItemNo};
 use milepost_model::time::Time;
 use milepost_model::value::Value;
@@ -51,8 +51,20 @@ fn whole<S: serde::Serializer>(bytes: &[u8], serializer: S) -> std::result::Resu
 
 /// The rows of a group's instances, one after another.
 pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Activity, archived: bool) -> Arc<[u8]> {
-    let mut bytes = Vec::with_capacity(384);
-    for instance in &correlation.instances {
+    pack(group, correlation, &correlation.instances, activity, archived, true)
+}
+
+/// The same for some of them. Unless `whole`, they lack their steps, records and aliases.
+pub(crate) fn pack(
+    group: &Group<'_>,
+    correlation: &Correlation,
+    instances: &[Instance],
+    activity: &Activity,
+    archived: bool,
+    whole: bool,
+) -> Arc<[u8]> {
+    let (mut bytes, has_history) = (Vec::with_capacity(384), whole && group.spans.is_empty());
+    for instance in instances {
         let values = instance.values(group, activity);
         let held = |item, text: &str| {
             values.binary_search_by_key(&item, |(no, _)| *no).is_ok_and(|at| values[at].1.text() == text)
@@ -61,11 +73,12 @@ pub(crate) fn encode(group: &Group<'_>, correlation: &Correlation, activity: &Ac
         let former_keys = keys.filter(|(item, text)| !held(*item, text)).map(|(_, text)| text);
         let tokens = instance.runs[1..].iter().map(|run| Cow::Borrowed(correlation.run(*run).id(group)));
         let properties = instance.history(group).flat_map(|event| event.property_texts(activity)).map(|(_, text)| text);
-        let aliases = sorted_set(tokens.chain(former_keys).chain(properties)).join(SEPARATOR);
-        let has_records = activity.is_tracking() && group.spans.is_empty();
+        let aliases =
+            if whole { sorted_set(tokens.chain(former_keys).chain(properties)).join(SEPARATOR) } else { String::new() };
+        let has_records = activity.is_tracking() && has_history;
         let records = has_records.then(|| records::encode(&Vec::from_iter(instance.history(group))));
         let (first_at, last_at) = instance.extent(group);
-        let steps = group.spans.is_empty().then(|| pack_steps(&instance.steps(group, activity, &values)));
+        let steps = has_history.then(|| pack_steps(&instance.steps(group, activity, &values)));
         let row = Row {
             id: correlation.run(instance.root).id(group).as_bytes(),
             status: instance.status,

@@ -25,7 +25,9 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
     let query = FindQuery { q: args.text, activity: args.activity, depth: Some(args.depth), limit: Some(args.limit) };
     let found = client.find(&query)?;
     let in_rejects = RejectsQuery { q: Some(query.q.trim().into()), limit: Some(1), ..RejectsQuery::default() };
-    let was_rejected = found.hits.is_empty() && !output.is_json() && !client.rejects(&in_rejects)?.rejects.is_empty();
+    let was_rejected = found.hits.is_empty()
+        && !output.is_json()
+        && super::if_allowed(client.rejects(&in_rejects))?.is_some_and(|page| !page.rejects.is_empty());
     output.print(&found, |page| {
         let row = |Hit { standing, matched, value, .. }: &Hit| {
             let matched = if *value == standing.id { matched.clone() } else { format!("{matched} {}", quote(value)) };

@@ -1,5 +1,7 @@
 //! One module for each command.
 
+pub(crate) mod access;
+pub(crate) mod alerts;
 pub(crate) mod attention;
 pub(crate) mod close;
 pub(crate) mod definitions;
@@ -38,6 +40,14 @@ where
     T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+}
+
+/// For a remark that not every caller may be given.
+fn if_allowed<T>(outcome: milepost_client::Result<T>) -> milepost_client::Result<Option<T>> {
+    match outcome {
+        Err(milepost_client::Error::Refused(problem)) if problem.status == 403 => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 fn is_stdin(path: &Path) -> bool {

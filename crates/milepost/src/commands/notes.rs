@@ -32,6 +32,7 @@ enum Command {
         /// For a reused ID, the run that was under way at this time [default: the latest]
         #[arg(long, value_name = "TIME")]
         at: Option<String>,
+        /// For a token that is nobody's. A user's notes have their name
         #[arg(long, value_name = "NAME")]
         author: Option<String>,
     },

@@ -66,7 +66,7 @@ pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Resul
 fn list(client: &Client, output: &Output) -> Result<()> {
     let list = client.saved()?;
     output.print(&list, |page| {
-        let row = |Saved { number, saved_at, content }: &Saved| {
+        let row = |Saved { number, saved_at, content, .. }: &Saved| {
             let (kind, view) = (if content.pivot.is_some() { "layout" } else { "search" }, content.view.clone());
             [
                 number.to_string(),

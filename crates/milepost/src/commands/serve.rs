@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use milepost_client::api::DEFAULT_ADDRESS;
-use milepost_server::{Config, QueryLimits, Server};
+use milepost_server::{Config, Provider, QueryLimits, Server, Tls};
 
 use crate::output::Output;
 
@@ -27,12 +27,77 @@ pub(crate) struct Serving {
     /// Port 0 takes any free port
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
+    /// Where browsers reach the portal, for links in notices and for the OpenID provider [default: the address]
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+    /// Serve HTTPS with this certificate and its chain, in PEM. A renewed file is taken up by itself
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Take each request's address from X-Forwarded-For. Only the proxy must be able to connect
+    #[arg(long)]
+    behind_proxy: bool,
+    #[command(flatten)]
+    open_id: OpenId,
     /// The time limit of a query
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     query_seconds: u32,
     /// The memory that all queries share
     #[arg(long, value_name = "N", default_value_t = 384, value_parser = clap::value_parser!(u32).range(1..))]
     query_memory_mb: u32,
+}
+
+#[derive(clap::Args)]
+struct OpenId {
+    /// Let users sign in through this OpenID Connect provider. Its client secret is MILEPOST_OIDC_SECRET
+    #[arg(long, value_name = "URL", requires = "oidc_client")]
+    oidc_issuer: Option<String>,
+    #[arg(long, value_name = "ID", requires = "oidc_issuer")]
+    oidc_client: Option<String>,
+    /// A scope to ask for, besides openid, profile and email
+    #[arg(long, value_name = "SCOPE", requires = "oidc_issuer")]
+    oidc_scope: Vec<String>,
+    /// The claim that lists a user's groups
+    #[arg(long, value_name = "CLAIM", default_value = "groups")]
+    oidc_groups_claim: String,
+    /// A claim that becomes an attribute for row filters
+    #[arg(long, value_name = "[NAME=]CLAIM", requires = "oidc_issuer")]
+    oidc_attribute: Vec<String>,
+}
+
+fn secret(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|secret| !secret.is_empty())
+}
+
+impl Serving {
+    fn config(self, data: PathBuf) -> Config {
+        let OpenId { oidc_issuer, oidc_client, oidc_scope, oidc_groups_claim, oidc_attribute } = self.open_id;
+        let attribute = |given: &String| {
+            given.split_once('=').map_or((given.clone(), given.clone()), |(name, claim)| (name.into(), claim.into()))
+        };
+        let provider = oidc_issuer.zip(oidc_client).map(|(issuer, client)| Provider {
+            issuer,
+            client,
+            secret: secret("MILEPOST_OIDC_SECRET"),
+            scopes: oidc_scope,
+            groups_claim: oidc_groups_claim,
+            attribute_claims: oidc_attribute.iter().map(attribute).collect(),
+        });
+        Config {
+            data,
+            listen: self.listen,
+            public_url: self.public_url,
+            tls: self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key }),
+            is_behind_proxy: self.behind_proxy,
+            admin_token: secret("MILEPOST_ADMIN_TOKEN"),
+            provider,
+            query_limits: QueryLimits {
+                time: Duration::from_secs(self.query_seconds.into()),
+                memory_bytes: (self.query_memory_mb as usize) << 20,
+            },
+        }
+    }
 }
 
 pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
@@ -52,30 +117,24 @@ pub(crate) fn serve(
     ready: impl FnOnce(String, String) -> Result<()> + Send + 'static,
 ) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
-    let query_limits = QueryLimits {
-        time: Duration::from_secs(serving.query_seconds.into()),
-        memory_bytes: (serving.query_memory_mb as usize) << 20,
-    };
-    let admin_token = std::env::var("MILEPOST_ADMIN_TOKEN").ok().filter(|token| !token.is_empty());
+    let config = serving.config(data);
+    let is_encrypted = config.tls.is_some() || config.is_behind_proxy;
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let signal = stop_signal()?;
-        let server = Server::open(Config { data, listen: serving.listen, admin_token, query_limits }).await?;
-        let (mut address, token) = (server.address, server.local_token.clone());
+        let server = Server::open(config).await?;
+        let (address, url, token) = (server.address, server.url.clone(), server.local_token.clone());
         if let Some(file) = &server.generated_token_file {
             eprintln!("The admin token is in {}", file.display());
         }
-        if !address.ip().is_loopback() {
-            tracing::warn!(%address, "other machines can connect, and traffic is not encrypted; put a TLS proxy in front");
+        if !address.ip().is_loopback() && !is_encrypted {
+            tracing::warn!(%address, "other machines can connect, and traffic is not encrypted; give --tls-cert and --tls-key");
         }
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
-        }
-        let is_localhost = [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].contains(&address.ip());
+        let is_localhost = address.ip().is_unspecified() || [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].contains(&address.ip());
         let _token_file = is_localhost.then(|| LocalToken::leave(address.port(), &token));
 
         let (report, mut failure) = tokio::sync::mpsc::channel(1);
-        std::thread::spawn(move || ready(format!("http://{address}"), token).map_err(|error| report.blocking_send(error)));
+        std::thread::spawn(move || ready(url, token).map_err(|error| report.blocking_send(error)));
         tokio::select! {
             outcome = server.run_until(signal) => outcome,
             Some(error) = failure.recv() => Err(error),

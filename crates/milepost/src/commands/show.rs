@@ -6,7 +6,7 @@ use itertools::Itertools;
 use milepost_client::Client;
 use milepost_client::api::{
     IMPORT_SOURCE, Instance, InstanceMessage, InstanceMessages, InstanceName, InstanceQuery, InstanceStatus,
-    MessagesQuery, NotesQuery, RecordedEvent, Reference, Scalar,
+    MessagesQuery, NotesQuery, OverdueQuery, RecordedEvent, Reference, Scalar,
 };
 use milepost_model::tracking::is_flow_reference;
 
@@ -20,6 +20,9 @@ pub(crate) struct Args {
     /// For a reused ID, the run that was under way at this time [default: the latest]
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
+    /// Only what this view shows
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
     /// How many events to skip
     #[arg(long, value_name = "N", default_value_t = 0)]
     offset: usize,
@@ -29,16 +32,35 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
-    let query =
-        InstanceQuery { at: args.at, offset: Some(args.offset), limit: Some(args.limit), ..InstanceQuery::default() };
+    let query = InstanceQuery {
+        at: args.at,
+        view: args.view,
+        offset: Some(args.offset),
+        limit: Some(args.limit),
+        ..InstanceQuery::default()
+    };
     let instance = client.instance(&args.activity, &args.id, &query)?;
     let has_messages = !output.is_json() && instance.story.references.iter().any(is_to_flow);
     let tracked = MessagesQuery { at: query.at.clone(), ..MessagesQuery::default() };
-    let messages = has_messages.then(|| client.messages_of(&args.activity, &args.id, &tracked)).transpose()?;
+    let messages = has_messages
+        .then(|| super::if_allowed(client.messages_of(&args.activity, &args.id, &tracked)))
+        .transpose()?
+        .flatten();
+    let late = OverdueQuery {
+        activity: Some(args.activity.clone()),
+        id: Some(args.id.clone()),
+        at: query.at.clone(),
+        limit: None,
+    };
+    let overdue = (!output.is_json()).then(|| client.overdue(&late)).transpose()?;
     let own = NotesQuery { activity: Some(args.activity), id: Some(args.id), at: query.at, ..NotesQuery::default() };
     let notes = (!output.is_json()).then(|| client.notes(&own)).transpose()?;
     output.print(&instance, |page| {
         headline(page, &instance);
+        for missed in overdue.iter().flat_map(|list| &list.deadlines) {
+            let due = missed.instances.iter().map(|it| time(&it.due_at)).join(", ");
+            page.line(format!("It is overdue: {} was due at {due} UTC (alert {}).", missed.rule.to, missed.alert));
+        }
         details(page, &instance);
         messages.iter().for_each(|messages| message_table(page, messages));
         notes.iter().for_each(|notes| super::notes::table(page, notes));

@@ -71,6 +71,7 @@ pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
             page.line("  milepost pivot Order --view Sales --by Place --across Stage --measures Orders --subtotals");
             page.line("  milepost map Order");
             page.line("  milepost messages search --state failed");
+            page.line("  milepost overdue");
             page.line("  milepost attention --idle-for \"10 days\"");
             page.line("  milepost sql 'select City, count(*), sum(Amount) from Order group by City'");
             page.line(format!("  curl -H \"Authorization: Bearer {token}\" {url}/api/v1/status"));

@@ -38,7 +38,7 @@ impl SignedIn {
 fn a_sign_in_needs_both_secrets_and_lasts_until_it_or_its_token_ends() {
     let mut server = Server::empty();
     assert_eq!(try_sign_in(&server, "wrong", &server.url).status, 401);
-    assert_eq!(try_sign_in(&server, &"x".repeat(5000), &server.url).status, 413);
+    assert_eq!(try_sign_in(&server, &"x".repeat(20_000), &server.url).status, 413);
     let behind_tls = try_sign_in(&server, TOKEN, "https://milepost.example");
     assert_says(behind_tls.headers["set-cookie"].to_str().unwrap(), &["Secure"]);
 

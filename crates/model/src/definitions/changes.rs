@@ -49,6 +49,8 @@ pub fn describe_changes(old: &Definitions, new: &Definitions) -> Vec<String> {
     lines.extend(dropped.map(|prefix| format!("remove namespace {prefix}")));
     describe_named(&mut lines, "profile ", &old.profiles, &new.profiles);
     describe_named(&mut lines, "settings of service ", &old.services, &new.services);
+    describe_named(&mut lines, "channel ", &old.channels, &new.channels);
+    describe_named(&mut lines, "alert ", &old.alerts, &new.alerts);
     lines
 }
 

@@ -2,6 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item as Toml, Table, value};
 
+use super::views::Named;
 use super::{Activity, Definitions, Item, Label, ids_word, take_word};
 
 /// Settings at their defaults are left out.
@@ -26,8 +27,14 @@ pub fn to_toml(definitions: &Definitions) -> String {
         ("namespaces", namespaces),
         ("profiles", section(profiles)),
         ("services", section(definitions.services.iter().map(|(name, service)| (name, table_of(service))))),
+        ("channels", whole_entries(&definitions.channels)),
+        ("alerts", whole_entries(&definitions.alerts)),
     ];
     DocumentMut::from(section(sections)).to_string()
+}
+
+fn whole_entries<T: Default + serde::Serialize>(entries: &Named<T>) -> Table {
+    section(entries.iter().map(|(name, entry)| (name, table_with(&super::alerts::written(entry), |_| false))))
 }
 
 /// Tables under a header that is not written.

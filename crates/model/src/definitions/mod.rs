@@ -3,6 +3,7 @@
 //! Activities and items keep their numbers for good. Removing one only hides it, so stored events always
 //! make sense and a removal can be undone.
 
+pub mod alerts;
 mod changes;
 mod entry;
 mod export;
@@ -13,16 +14,17 @@ pub mod views;
 
 use std::borrow::Cow;
 
+use milepost_api::{AlertRule, Channel};
 use milepost_content::Namespaces;
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::{describe_changes, needs_rework};
 pub use self::export::to_toml;
-pub use self::read::{Problem, Reading, apply_file};
+pub use self::read::{Problem, Reading, apply_file, apply_sections};
 pub use self::rollback::roll_back;
 use self::tracking::{Profile, Service};
 use self::views::{Facet, Named, View};
-use crate::calendar::Calendar;
+use crate::calendar::{Calendar, Timetable};
 use crate::names::{fold_case, quote, same_name, suggest};
 use crate::time::Period;
 use crate::value::{ItemType, Usage};
@@ -42,12 +44,23 @@ pub struct Definitions {
     pub namespaces: Namespaces,
     pub profiles: Named<Profile>,
     pub services: Named<Service>,
+    pub channels: Named<Channel>,
+    pub alerts: Named<AlertRule>,
 }
 
 impl Default for Definitions {
     fn default() -> Self {
-        let (views, calendars, namespaces, profiles, services) = Default::default();
-        Self { activities: vec![crate::tracking::activity()], views, calendars, namespaces, profiles, services }
+        let (views, calendars, namespaces, profiles, services, channels, alerts) = Default::default();
+        Self {
+            activities: vec![crate::tracking::activity()],
+            views,
+            calendars,
+            namespaces,
+            profiles,
+            services,
+            channels,
+            alerts,
+        }
     }
 }
 
@@ -91,6 +104,11 @@ pub struct StoredData {
 impl StoredData {
     pub fn usage(&self, item: ItemNo) -> Usage {
         self.items.get(usize::from(item.0)).copied().unwrap_or_default()
+    }
+
+    /// It rises whenever the type of some column widens.
+    pub fn decimal_places(&self) -> u64 {
+        self.items.iter().map(|usage| u64::from(usage.places)).sum()
     }
 
     pub fn note(&mut self, event: &crate::event::Event<'_>) {
@@ -151,6 +169,10 @@ impl Definitions {
             .iter()
             .map(|(no, facet)| (self.activity(*no), facet))
             .filter(|(activity, _)| !activity.label.removed)
+    }
+
+    pub fn timetable(&self, calendar: &str) -> Result<Timetable, String> {
+        Timetable::new(self.calendars.named("calendar", calendar)?.1).map_err(|(_, error)| error)
     }
 
     /// Finds an activity in use by any name that it has had.

@@ -5,11 +5,13 @@ use std::ops::Range;
 use toml_edit::Document;
 
 use super::entry::{Entry, entries};
-use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, tracking, views};
+use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, alerts, tracking, views};
 use crate::limits;
 use crate::names::{quote, same_name, suggest};
 use crate::value::ItemType;
 
+const SECTIONS: [&str; 8] =
+    ["activities", "views", "calendars", "namespaces", "profiles", "services", "channels", "alerts"];
 const ACTIVITY_KEYS: [&str; 10] =
     ["items", "keys", "ids", "zone", "reuse_after", "online_window", "keep", "description", "was", "removed"];
 const ITEM_KEYS: [&str; 4] = ["type", "take", "was", "removed"];
@@ -23,6 +25,10 @@ pub struct Problem {
 }
 
 impl Problem {
+    pub fn line_in(&self, text: &str) -> u64 {
+        1 + text.bytes().take(self.span.start).filter(|byte| *byte == b'\n').count() as u64
+    }
+
     /// For errors of the form "what is wrong; what to do".
     pub fn explained(span: Range<usize>, error: &str) -> Self {
         let (message, remedy) = error.rsplit_once("; ").unwrap_or((error, "correct the value"));
@@ -34,12 +40,22 @@ impl Problem {
 #[derive(Debug, Default)]
 pub struct Reading {
     pub problems: Vec<Problem>,
-    /// Where the file mentions each part of a view, by [`views::place`], and each of a profile or service.
+    /// Where the file mentions each part of a view, by [`views::place`], and each of a profile, service or alert.
     pub places: Vec<(String, Range<usize>)>,
 }
 
 /// `stored` is indexed by activity number, and may be short.
 pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredData]) -> Reading {
+    apply_sections(definitions, text, stored, |_| true)
+}
+
+/// The same, passing over the sections that are not `wanted`.
+pub fn apply_sections(
+    definitions: &mut Definitions,
+    text: &str,
+    stored: &[StoredData],
+    wanted: fn(&str) -> bool,
+) -> Reading {
     let mut reading = Reading::default();
     let document = match Document::parse(text) {
         Ok(document) => document,
@@ -50,6 +66,7 @@ pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredDat
         }
     };
     let mut sections = entries(document.as_table());
+    sections.retain(|section| wanted(section.key));
     // Views name activities, so those come first.
     sections.sort_by_key(|section| section.key != "activities");
     for section in sections {
@@ -66,7 +83,9 @@ pub fn apply_file(definitions: &mut Definitions, text: &str, stored: &[StoredDat
             "namespaces" => tracking::read::apply_namespaces(definitions, &section),
             "profiles" => tracking::read::apply_profiles(definitions, &section, &mut reading),
             "services" => tracking::read::apply_services(definitions, &section, &mut reading),
-            _ => Err(section.unknown(&["activities", "views", "calendars", "namespaces", "profiles", "services"])),
+            "channels" => alerts::apply_channels(definitions, &section, &mut reading),
+            "alerts" => alerts::apply_alerts(definitions, &section, &mut reading),
+            _ => Err(section.unknown(&SECTIONS)),
         };
         reading.problems.extend(outcome.err());
     }

@@ -21,6 +21,11 @@ pub fn roll_back(current: &Definitions, earlier: &Definitions, stored: &[StoredD
         restored.services = current.services.clone();
         notes.push("the services' settings stay, because older ones may store more; deploy them to change them".into());
     }
+    // Going back must not send notices to where someone has since stopped sending them.
+    if current.channels != earlier.channels {
+        restored.channels = current.channels.clone();
+        notes.push("the channels stay; deploy them to change them".into());
+    }
     (restored, notes)
 }
 

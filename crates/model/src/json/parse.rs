@@ -176,6 +176,12 @@ impl EventParser {
         Ok((activity.no, event))
     }
 
+    /// The activity that an event names, if there is one of that name.
+    pub fn activity_of(&self, fields: &Fields<'_>) -> Option<&Activity> {
+        let (_, name) = fields.0.iter().find(|(Token(key), _)| key.eq_ignore_ascii_case("activity"))?;
+        self.activity(Some(name)).ok()
+    }
+
     fn activity(&self, name: Option<&RawValue>) -> Result<&Activity, String> {
         let name = scalar("activity", name.ok_or("field \"activity\" is missing; name the activity")?)?;
         match look_up(&self.activity_numbers, &name) {

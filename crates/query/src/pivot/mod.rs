@@ -138,7 +138,11 @@ pub(crate) async fn cells(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -
 }
 
 /// The rows, the names of their columns, and the rest of the reply.
-async fn work_out(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -> Result<(RecordBatch, Vec<String>, Pivoted)> {
+pub(crate) async fn work_out(
+    lens: &Lens<'_>,
+    rollups: &Rollups,
+    request: &Pivot,
+) -> Result<(RecordBatch, Vec<String>, Pivoted)> {
     let (plan, context) = (Plan::of(lens, request).map_err(Error::Invalid)?, lens.context);
     let precision = lens.precision(request.exact);
     let mut needs = Needs::new(precision);

@@ -16,6 +16,7 @@ use milepost_model::definitions::ActivityNo;
 use super::{Cells, Op};
 use crate::compact::compact;
 use crate::compile::compile;
+use crate::runner::veiled;
 use crate::view::{Lens, unsettled_rows};
 
 /// Turns the inputs of some rows into any number of cells.
@@ -34,7 +35,7 @@ pub(crate) struct Recipe {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Key {
     pub(crate) activity: ActivityNo,
-    /// The filter, the inputs, and last any condition for the unsettled rows.
+    /// The view's row filter, the filter, the inputs, and last any condition for the unsettled rows.
     exprs: Vec<Expr>,
     pub(crate) is_clocked: bool,
     reshape: Option<String>,
@@ -43,6 +44,8 @@ pub(crate) struct Key {
 }
 
 pub(super) struct Compiled {
+    /// It comes first, so that a reader's own expressions never meet a hidden row.
+    row_filter: Arc<dyn PhysicalExpr>,
     filter: Arc<dyn PhysicalExpr>,
     inputs: Vec<Arc<dyn PhysicalExpr>>,
     unsettled: Option<Arc<dyn PhysicalExpr>>,
@@ -53,7 +56,7 @@ impl Recipe {
     /// Over the rows that `lens` shows. Also gives the columns that it reads.
     pub(crate) fn key(&self, lens: &Lens<'_>) -> (Key, Vec<Column>) {
         let mut exprs: Vec<Expr> =
-            [lens.among_rows(self.filter.clone())].into_iter().chain(self.inputs.clone()).collect();
+            [lens.rows().clone(), self.filter.clone()].into_iter().chain(self.inputs.clone()).collect();
         let unsettled = unsettled_rows(&exprs);
         let is_clocked = unsettled.is_some();
         exprs.extend(unsettled);
@@ -67,8 +70,14 @@ impl Recipe {
 
     pub(super) fn compile(&self, key: &Key, columns: &[Column], session: &SessionState) -> Result<Compiled> {
         let mut inputs = compile(session, &Column::schema(columns), key.exprs.clone())?;
-        let (filter, unsettled) = (inputs.remove(0), inputs.pop_if(|_| key.is_clocked));
-        Ok(Compiled { filter, inputs, unsettled, reshape: self.reshape.as_ref().map(|(_, reshape)| reshape.clone()) })
+        let (row_filter, filter, unsettled) = (inputs.remove(0), inputs.remove(0), inputs.pop_if(|_| key.is_clocked));
+        Ok(Compiled {
+            row_filter,
+            filter,
+            inputs,
+            unsettled,
+            reshape: self.reshape.as_ref().map(|(_, reshape)| reshape.clone()),
+        })
     }
 }
 
@@ -78,7 +87,8 @@ fn values(expr: &Arc<dyn PhysicalExpr>, rows: &RecordBatch) -> Result<ArrayRef> 
 
 impl Compiled {
     pub(super) fn cells(&self, rows: &RecordBatch) -> Result<Cells> {
-        let rows = filter_record_batch(rows, values(&self.filter, rows)?.as_boolean())?;
+        let rows = filter_record_batch(rows, values(&self.row_filter, rows).map_err(veiled)?.as_boolean())?;
+        let rows = filter_record_batch(&rows, values(&self.filter, &rows)?.as_boolean())?;
         let inputs = self.inputs.iter().map(|input| values(input, &rows)).collect::<Result<Vec<_>>>()?;
         self.reshape.as_ref().map_or(Ok(inputs.clone()), |reshape| reshape(&inputs))
     }

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use milepost_engine::rows::Column;
 
 use super::kernel::ago;
+use super::rows::bind;
 use super::{Field, Fit, Lens};
 use crate::compile::compile;
 use crate::runner::explain;
@@ -69,7 +70,7 @@ impl Lens<'_> {
             Expr::Alias(alias) => Ok(Transformed::yes(*alias.expr.clone())),
             _ => Ok(Transformed::no(expr)),
         };
-        let condition = planned.transform_up(replace).data()?;
+        let condition = bind(planned.transform_up(replace).data()?, &self.context.caller)?;
         // This finds what planning alone lets through, such as an aggregate or a text that is no number.
         let stored = Column::schema(&self.table.columns);
         for compiled in compile(session, &stored, vec![condition.clone()])? {

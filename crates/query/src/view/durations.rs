@@ -6,7 +6,6 @@ use arrow::array::{ArrayRef, AsArray, Int64Array};
 use arrow::datatypes::{DataType, TimestampMicrosecondType};
 use datafusion::functions::core::expr_fn::coalesce;
 use datafusion::logical_expr::{Expr, cast, lit, not, when};
-use milepost_model::calendar::Timetable;
 use milepost_model::correlation::Status;
 use milepost_model::definitions::views::{Duration, Unit};
 use milepost_model::time::Time;
@@ -48,23 +47,22 @@ impl Lens<'_> {
             vec![from, coalesce(to.into_iter().chain(duration.so_far.then_some(now_if_open)).collect())];
 
         let (mut unit_micros, mut unit) = (duration.unit.micros(), duration.unit.name().to_owned());
-        let micros = match &duration.calendar {
-            None => by_the_clock(ends),
-            Some(calendar) => {
-                let (_, calendar) = self.definitions.calendars.named("calendar", calendar)?;
-                let timetable = Timetable::new(calendar).map_err(|(_, error)| error)?;
-                unit.insert_str(0, "working ");
-                if duration.unit == Unit::Days {
-                    unit_micros = timetable.day_micros();
-                }
-                let timetable = Mutex::new(timetable);
-                let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{calendar:?}").as_bytes());
-                kernel(format!("worked_{fingerprint:x}"), DataType::Int64, ends, move |ends| {
-                    let mut timetable = timetable.lock();
-                    Ok(spans(ends, |from, to| timetable.between(from, to)))
-                })
+        if let Some(calendar) = &duration.calendar {
+            unit.insert_str(0, "working ");
+            if duration.unit == Unit::Days {
+                unit_micros = self.definitions.timetable(calendar)?.day_micros();
             }
-        };
-        Ok(in_unit(name, micros, unit_micros, unit))
+        }
+        Ok(in_unit(name, self.micros_between(ends, duration.calendar.as_deref())?, unit_micros, unit))
+    }
+
+    pub(super) fn micros_between(&self, ends: Vec<Expr>, calendar: Option<&str>) -> Fit<Expr> {
+        let Some(name) = calendar else { return Ok(by_the_clock(ends)) };
+        let timetable = Mutex::new(self.definitions.timetable(name)?);
+        let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{:?}", self.definitions.calendars.get(name)).as_bytes());
+        Ok(kernel(format!("worked_{fingerprint:x}"), DataType::Int64, ends, move |ends| {
+            let mut timetable = timetable.lock();
+            Ok(spans(ends, |from, to| timetable.between(from, to)))
+        }))
     }
 }

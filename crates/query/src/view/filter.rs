@@ -13,6 +13,7 @@ use milepost_model::time::{Period, Time};
 use super::field::text;
 use super::kernel::{ago, instant};
 use super::{Field, Fit, Lens, Role, has_status, is_text, stored};
+use crate::statement;
 
 const MAX_CLAUSES: usize = 1000;
 const MAX_DEPTH: usize = 32;
@@ -112,6 +113,9 @@ impl Lens<'_> {
                 Ok(each(any)?.into_iter().tree_reduce(Expr::or).unwrap_or(lit(false)))
             }
             (None, None, Some(not), None, None, None, None) => Ok(self.filter(not)?.is_not_true()),
+            (None, None, None, Some(sql), None, None, None) if !statement::placeholders(sql).is_empty() => {
+                Err("only a view's row filter can name an attribute; write the value".into())
+            }
             (None, None, None, Some(sql), None, None, None) => self.condition(sql, |name| self.field(name)),
             (None, None, None, None, Some(field), Some(op), Some(value)) if field == "_path" => {
                 self.follows_path(*op, &list(value)?)

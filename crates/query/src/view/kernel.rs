@@ -1,17 +1,20 @@
 //! Functions of our own inside DataFusion's expressions, and which rows they make depend on the clock.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use arrow::datatypes::DataType;
+use arrow::array::{ArrayRef, AsArray};
+use arrow::datatypes::{DataType, TimestampMicrosecondType};
 use datafusion::common::ScalarValue;
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility, lit,
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility, ident, lit,
 };
 use milepost_engine::rows::time_type;
 use milepost_model::time::Time;
+
+pub(crate) const CLOCK: &str = "_now";
 
 type Run = dyn Fn(&[ColumnarValue]) -> Result<ColumnarValue> + Send + Sync;
 
@@ -20,16 +23,16 @@ struct Kernel {
     name: String,
     returns: DataType,
     signature: Signature,
-    /// If it reads the clock: the rows for which that may come to matter.
-    unsettled: Option<Expr>,
+    /// If it reads the clock: how far back, and the rows for which that may come to matter.
+    clock: Option<(i64, Expr)>,
     run: Box<Run>,
 }
 
 impl Kernel {
-    fn call(name: String, returns: DataType, args: Vec<Expr>, unsettled: Option<Expr>, run: Box<Run>) -> Expr {
+    fn call(name: String, returns: DataType, args: Vec<Expr>, clock: Option<(i64, Expr)>, run: Box<Run>) -> Expr {
         let arguments = if args.is_empty() { TypeSignature::Nullary } else { TypeSignature::Any(args.len()) };
         let signature = Signature::new(arguments, Volatility::Immutable);
-        ScalarUDF::from(Self { name, returns, signature, unsettled, run }).call(args)
+        ScalarUDF::from(Self { name, returns, signature, clock, run }).call(args)
     }
 }
 
@@ -50,7 +53,25 @@ pub(crate) fn instant(time: Time) -> ScalarValue {
 /// The time `micros` before `now`. Rows other than the `unsettled` ones would give the same result a little later.
 pub(crate) fn ago(now: Time, micros: i64, unsettled: Expr) -> Expr {
     let run = move |_: &[ColumnarValue]| Ok(ColumnarValue::Scalar(instant(Time(now.0.saturating_sub(micros)))));
-    Kernel::call(format!("ago_{micros}"), time_type(), Vec::new(), Some(unsettled), Box::new(run))
+    Kernel::call(format!("ago_{micros}"), time_type(), Vec::new(), Some((micros, unsettled)), Box::new(run))
+}
+
+fn clock_of(expr: &Expr) -> Option<&(i64, Expr)> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    call.func.inner().downcast_ref::<Kernel>()?.clock.as_ref()
+}
+
+/// The same expression, taking the time from the column [`CLOCK`].
+pub(crate) fn with_clock_column(expr: Expr) -> Result<Expr> {
+    let replace = |expr: Expr| {
+        let Some(&(micros, _)) = clock_of(&expr) else { return Ok(Transformed::no(expr)) };
+        Ok(Transformed::yes(kernel(format!("before_{micros}"), time_type(), vec![ident(CLOCK)], move |times| {
+            let times = times[0].as_primitive::<TimestampMicrosecondType>();
+            let earlier = times.unary::<_, TimestampMicrosecondType>(|time| time.saturating_sub(micros));
+            Ok(Arc::new(earlier.with_data_type(time_type())))
+        })))
+    };
+    expr.transform_up(replace).data()
 }
 
 /// The rows for which these expressions may give another result a little later.
@@ -59,7 +80,7 @@ pub(crate) fn unsettled_rows<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> O
     let mut look = |expr: &Expr| {
         if let Expr::ScalarFunction(call) = expr {
             let moves = call.func.signature().volatility != Volatility::Immutable;
-            let own = call.func.inner().downcast_ref::<Kernel>().and_then(|kernel| kernel.unsettled.clone());
+            let own = clock_of(expr).map(|(_, unsettled)| unsettled.clone());
             conditions.extend(own.or(moves.then(|| lit(true))).filter(|new| !conditions.contains(new)));
         }
         Ok(TreeNodeRecursion::Continue)

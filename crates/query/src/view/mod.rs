@@ -4,6 +4,7 @@
 //! also how a deployment is checked.
 
 mod condition;
+mod deadline;
 mod dimensions;
 mod durations;
 mod field;
@@ -11,37 +12,35 @@ mod filter;
 mod kernel;
 mod measures;
 mod overview;
+mod rows;
 mod steps;
+mod subject;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use datafusion::execution::SessionState;
 use datafusion::functions::core::expr_fn::coalesce;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder, lit};
+use datafusion::logical_expr::{Expr, lit, when};
 use jiff::tz::TimeZone;
 use milepost_engine::rows::{Column, Part, Table};
-use milepost_engine::{Engine, Error, Result, State};
+use milepost_engine::{Caller, Engine, Error, Result, State};
+use milepost_model::correlation::Status;
 use milepost_model::definitions::views::{Facet, View};
 use milepost_model::definitions::{Activity, Definitions};
 use milepost_model::names::{quote, same_name, suggest};
 use milepost_model::time::{self, Time};
 
 pub(crate) use self::field::{Field, Role, has_status, stored};
-pub(crate) use self::kernel::{kernel, unsettled_rows};
+pub(crate) use self::kernel::{CLOCK, instant, kernel, unsettled_rows, with_clock_column};
 pub(crate) use self::measures::{Function, Measure};
+pub(crate) use self::rows::binding;
 pub(crate) use self::steps::Steps;
-use crate::table::ActivityTable;
+pub use self::subject::Subject;
+pub(crate) use self::subject::{need_all, readable_view};
 
 /// An error of the form "what is wrong; what to do".
 pub(crate) type Fit<T> = std::result::Result<T, String>;
-
-/// A view and one of its activities, or an activity with everything shown.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-pub struct Subject {
-    pub view: Option<String>,
-    pub activity: Option<String>,
-}
 
 /// What one query works from.
 #[derive(Clone)]
@@ -49,7 +48,10 @@ pub(crate) struct Context {
     pub(crate) session: SessionState,
     pub(crate) engine: Arc<Engine>,
     pub(crate) state: Arc<State>,
+    pub(crate) caller: Arc<Caller>,
     pub(crate) now: Time,
+    /// Instances and milestones that are later than `now` have not come yet.
+    pub(crate) looks_back: bool,
     /// Replaces the view's.
     pub(crate) zone: Option<TimeZone>,
 }
@@ -73,51 +75,40 @@ pub(crate) struct Lens<'a> {
 
 const OWN_COLUMNS: [Part; 6] = [Part::Id, Part::Status, Part::FirstAt, Part::LastAt, Part::Events, Part::Archived];
 
-impl Subject {
-    /// With the activity that a request's body names, which must agree with any in its path.
-    pub(crate) fn or_named(self, activity: Option<&str>) -> Result<Self> {
-        match (&self.activity, activity) {
-            (Some(own), Some(other)) if !same_name(own, other) => {
-                Err(Error::Invalid(format!("the path names {} and the body {}; name one", quote(own), quote(other))))
-            }
-            _ => Ok(Self { activity: self.activity.or(activity.map(String::from)), ..self }),
-        }
-    }
-}
-
 impl Context {
     /// At the engine's time, and in each view's own zone.
-    pub(crate) fn new(session: SessionState, engine: Arc<Engine>, state: Arc<State>) -> Self {
-        Self { session, now: engine.now(), engine, state, zone: None }
+    pub(crate) fn new(session: SessionState, engine: Arc<Engine>, state: Arc<State>, caller: Arc<Caller>) -> Self {
+        Self { session, now: engine.now(), engine, state, caller, looks_back: false, zone: None }
     }
 
+    /// Every read of rows starts here, and so this is where access is decided.
     pub(crate) fn lens(&self, subject: &Subject) -> Result<Lens<'_>> {
-        static WHOLE: LazyLock<(View, Facet)> = LazyLock::new(Default::default);
-        let definitions = self.state.definitions();
-        let (activity, view, facet) = match &subject.view {
-            None => (self.state.activity(subject.activity.as_deref().unwrap_or_default())?, &WHOLE.0, &WHOLE.1),
-            Some(name) => {
-                let (name, view) = definitions.views.named("view", name).map_err(Error::NotFound)?;
-                let facets: Vec<_> = definitions.facets(view).collect();
-                let names = || facets.iter().map(|(activity, _)| activity.name());
-                let (activity, facet) = match (&subject.activity, &facets[..]) {
-                    (None, [only]) => *only,
-                    (None, _) => {
-                        return Err(Error::Invalid(format!("name an activity of {name}; {}", suggest("", names()))));
-                    }
-                    (Some(wanted), _) => *facets.iter().find(|it| it.0.label.answers_to(wanted)).ok_or_else(|| {
-                        Error::NotFound(format!(
-                            "{name} has no activity {}; {}",
-                            quote(wanted),
-                            suggest(wanted, names())
-                        ))
-                    })?,
-                };
-                (activity, view, facet)
-            }
-        };
-        let (lens, misfits) = Lens::new(self, definitions, activity, view, facet, self.state.table(activity.no));
+        self.lens_under(self.state.definitions(), subject, |activity| self.state.table(activity.no))
+    }
+
+    pub(crate) fn lens_under<'a>(
+        &'a self,
+        definitions: &'a Definitions,
+        subject: &Subject,
+        table: impl FnOnce(&Activity) -> Table,
+    ) -> Result<Lens<'a>> {
+        let (activity, view, facet) = subject.resolve(definitions, &self.caller)?;
+        let (lens, misfits) = Lens::new(self, definitions, activity, view, facet, table(activity));
         misfits.into_iter().next().map_or(Ok(lens), |(part, error)| Err(Error::Invalid(format!("{part}: {error}"))))
+    }
+
+    /// A stored column as it was at `now`, as far as a row can tell.
+    fn column(&self, column: &Column) -> Expr {
+        let (own, now) = (stored(column.part), lit(instant(self.now)));
+        let earlier = match column.part {
+            _ if !self.looks_back => return own,
+            Part::Item(_) if column.data_type.is_temporal() => when(own.clone().lt_eq(now), own.clone()).end(),
+            Part::Status => {
+                when(stored(Part::LastAt).gt(now), field::text(Status::Active.name())).otherwise(own.clone())
+            }
+            _ => return own,
+        };
+        earlier.unwrap_or(own)
     }
 }
 
@@ -131,7 +122,7 @@ impl<'a> Lens<'a> {
         facet: &'a Facet,
         table: Table,
     ) -> (Self, Vec<(String, String)>) {
-        let field = |name: &str, column: &Column| Field::new(name, stored(column.part), column.data_type.clone());
+        let field = |name: &str, column: &Column| Field::new(name, context.column(column), column.data_type.clone());
         let own = table.columns.iter().filter(|column| OWN_COLUMNS.contains(&column.part));
         let items = table.columns.iter().filter_map(|column| match column.part {
             Part::Item(no) if !activity.item(no).label.removed => {
@@ -167,8 +158,7 @@ impl<'a> Lens<'a> {
             note(format!("measures.{name}"), Measure::parse(name, formula, |name| lens.source(name)).map(drop));
         }
         lens.shown.extend(columns);
-        let rows = facet.rows.as_ref().map_or(Ok(lit(true)), |sql| lens.condition(sql, |name| lens.sole_source(name)));
-        note("rows".into(), rows.map(|rows| lens.rows = rows));
+        note("rows".into(), lens.row_filter().map(|rows| lens.rows = rows));
         (lens, misfits)
     }
 
@@ -249,17 +239,6 @@ impl<'a> Lens<'a> {
             }
             (source, _) => Ok(source),
         }
-    }
-
-    /// A plan for its rows that meet `condition`, with their stored columns. It keeps the files that it will read.
-    pub(crate) fn scan(&self, condition: Expr) -> datafusion::error::Result<LogicalPlanBuilder> {
-        let table = Arc::new(ActivityTable::new(self.table.clone()));
-        let rows = LogicalPlanBuilder::scan("rows", datafusion::datasource::provider_as_source(table), None)?;
-        rows.filter(self.among_rows(condition))
-    }
-
-    pub(crate) fn among_rows(&self, condition: Expr) -> Expr {
-        self.rows.clone().and(condition)
     }
 }
 

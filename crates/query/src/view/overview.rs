@@ -2,19 +2,19 @@
 
 use milepost_api as api;
 use milepost_engine::rows::{Column, Table};
-use milepost_engine::{CheckViews, Error, Misfit, Result};
+use milepost_engine::{Caller, CheckViews, Error, Misfit, Result};
 use milepost_model::definitions::views::{Dimension, place};
-use milepost_model::definitions::{Definitions, StoredData};
+use milepost_model::definitions::{Activity, Definitions, StoredData, alerts};
 
 use super::{Context, Fit, Lens, Subject};
-use crate::Queries;
 use crate::export::column_of;
 use crate::runner::on_large_stack;
+use crate::{Queries, watch};
 
 impl Queries {
     /// The new version is durable, and every instance follows it, when this returns.
     pub async fn deploy(&self, request: api::Deploy) -> Result<api::Deployed> {
-        self.engine.deploy(request, self.view_check()).await
+        self.engine.deploy(&self.caller, request, self.view_check()).await
     }
 
     pub async fn roll_back(&self, request: api::Rollback) -> Result<api::Deployed> {
@@ -24,17 +24,17 @@ impl Queries {
     pub(crate) fn view_check(&self) -> impl CheckViews {
         let (engine, session) = (self.engine.clone(), self.runner.session());
         move |definitions: &Definitions| {
-            let context = Context::new(session.clone(), engine.clone(), engine.state());
+            let context = Context::new(session.clone(), engine.clone(), engine.state(), Caller::admin().into());
             on_large_stack(|| misfits(&context, definitions))
         }
     }
 
+    /// Those that the caller may read.
     pub async fn views(&self) -> Result<api::Views> {
-        let (engine, state) = (self.engine.clone(), self.engine.state());
-        let list = |session| async move {
-            let (context, mut views) = (Context::new(session, engine, state), Vec::new());
-            let definitions = context.state.definitions();
-            for (name, view) in definitions.views.iter() {
+        let context = self.context(self.engine.state());
+        let list = |_| async move {
+            let (definitions, mut views) = (context.state.definitions(), Vec::new());
+            for (name, view) in definitions.views.iter().filter(|(name, _)| context.caller.reads(name)) {
                 let subjects = definitions
                     .facets(view)
                     .map(|(it, _)| Subject { view: Some(name.into()), activity: Some(it.name().into()) });
@@ -57,14 +57,23 @@ fn misfits(context: &Context, definitions: &Definitions) -> Vec<Misfit> {
     let mut found = Vec::new();
     for (name, view) in definitions.views.iter() {
         for (activity, facet) in definitions.facets(view) {
-            let table = Table { columns: Column::all(activity, &StoredData::default()), segments: Vec::new() };
-            let (_, misfits) = Lens::new(context, definitions, activity, view, facet, table);
+            let (_, misfits) = Lens::new(context, definitions, activity, view, facet, blank(activity));
             found.extend(
                 misfits.into_iter().map(|(part, error)| Misfit { place: place(name, activity.name(), &part), error }),
             );
         }
     }
+    // A broken view would only make its alerts seem wrong.
+    for (name, rule) in definitions.alerts.iter().take(if found.is_empty() { usize::MAX } else { 0 }) {
+        let fault =
+            watch::check(rule, definitions, || context.lens_under(definitions, &watch::subject_of(rule), blank));
+        found.extend(fault.err().map(|(key, error)| Misfit { place: alerts::place(name, key), error }));
+    }
     found
+}
+
+fn blank(activity: &Activity) -> Table {
+    Table { columns: Column::all(activity, &StoredData::default()), segments: Vec::new() }
 }
 
 impl Lens<'_> {

@@ -33,8 +33,9 @@ fn one_bad_event_is_kept_and_can_be_corrected() {
 
 #[test]
 fn an_idempotency_key_makes_undated_events_safe_to_resend() {
-    let send =
-        |rig: &Rig, body: &'static str, key: &str| rig.run(rig.engine.send(body, Mode::Direct, Some(key.into())));
+    let send = |rig: &Rig, body: &'static str, key: &str| {
+        rig.run(rig.engine.send(milepost_engine::Caller::admin().into(), body, Mode::Direct, Some(key.into())))
+    };
     let (rig, body) = (Rig::new(), "{\"activity\":\"Order\",\"id\":1}\n{}");
     let first = send(&rig, body, "a").unwrap();
     let rig = rig.restart();

@@ -7,12 +7,12 @@ use crate::rig::{Rig, assert_refused, day};
 
 fn write(rig: &Rig, id: &str, at: Option<String>, text: &str) -> milepost_engine::Result<milepost_api::Note> {
     let note = NewNote { activity: "Order".into(), id: id.into(), at, text: text.into(), author: String::new() };
-    rig.run(rig.engine.add_note(note))
+    rig.run(rig.queries.add_note(note))
 }
 
 fn read(rig: &Rig, id: Option<&str>) -> Vec<String> {
     let query = NotesQuery { activity: Some("Order".into()), id: id.map(String::from), ..NotesQuery::default() };
-    rig.run(rig.engine.notes(query)).unwrap().notes.iter().map(|note| format!("{}: {}", note.id, note.text)).collect()
+    rig.run(rig.queries.notes(query)).unwrap().notes.iter().map(|note| format!("{}: {}", note.id, note.text)).collect()
 }
 
 #[test]

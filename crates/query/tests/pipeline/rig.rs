@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use milepost_api::*;
-use milepost_engine::{Engine, Result, Settings};
+use milepost_engine::{Caller, Engine, Result, Settings};
 use milepost_query::{Chunks, Limits, Queries, Subject};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -127,7 +127,7 @@ impl Rig {
     }
 
     pub fn send_text(&self, body: &str, mode: Mode) -> Result<Receipt> {
-        self.run(self.engine.send(body.to_owned(), mode, None))
+        self.run(self.engine.send(Caller::admin().into(), body.to_owned(), mode, None))
     }
 
     /// Events that name no activity are orders. All must be accepted.
@@ -203,7 +203,7 @@ impl Rig {
     }
 
     pub fn instance(&self, activity: &str, id: &str, query: InstanceQuery) -> Result<Instance> {
-        self.run(self.engine.instance(activity.into(), id.into(), query))
+        self.run(self.queries.instance(activity.into(), id.into(), query))
     }
 
     pub fn order(&self, id: &str) -> Instance {
@@ -219,7 +219,7 @@ impl Rig {
     }
 
     pub fn rejects(&self) -> Vec<Reject> {
-        self.run(self.engine.rejects(RejectsQuery::default())).unwrap().rejects
+        self.run(self.engine.rejects(&Caller::admin(), RejectsQuery::default())).unwrap().rejects
     }
 
     pub fn wait_for_segment(&self) {

@@ -4,34 +4,27 @@ use axum::Json;
 use axum::extract::Query;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use milepost_api::{Activities, Activity, Deploy, Deployed, ExportQuery, Item, Preview, Previewed, Rollback, Versions};
+use milepost_api::{Action, Activities, Deploy, Deployed, ExportQuery, Preview, Previewed, Rollback, Versions};
 use milepost_model::definitions::to_toml;
 
 use super::AppState;
+use crate::auth::Asker;
 use crate::body::Payload;
 use crate::problem::Result;
 
 /// List the activities and their items
 #[utoipa::path(get, path = "/api/v1/activities", tag = "definitions",
-    responses((status = 200, body = Activities, description = "Those in use")))]
-pub(super) async fn activities(app: AppState) -> Json<Activities> {
-    let state = app.engine.state();
-    let activities = state.listed_activities().map(|activity| Activity {
-        name: activity.name().into(),
-        former_names: activity.label.former_names.clone(),
-        description: activity.description.clone(),
-        zone: activity.zone.clone(),
-        built_in: activity.is_tracking(),
-        items: (activity.items_in_use())
-            .map(|(no, item)| Item {
-                name: item.name().into(),
-                former_names: item.label.former_names.clone(),
-                kind: item.kind.to_string(),
-                key: activity.keys.contains(&no),
-            })
-            .collect(),
-    });
-    Json(Activities { activities: activities.collect() })
+    responses((status = 200, body = Activities, description = "Those that the caller reads or writes")))]
+pub(super) async fn activities(asker: Asker) -> Result<Json<Activities>> {
+    Ok(Json(asker.queries().activities().await?))
+}
+
+fn changes(deployed: &Deployed) -> String {
+    if deployed.changes.is_empty() {
+        "no change".into()
+    } else {
+        format!("version {}: {}", deployed.version, deployed.changes.join("; "))
+    }
 }
 
 /// Deploy TOML files
@@ -39,8 +32,10 @@ pub(super) async fn activities(app: AppState) -> Json<Activities> {
 /// What the files do not mention stays. Mistakes come back with status 422, each with its file, line and remedy.
 #[utoipa::path(post, path = "/api/v1/definitions", tag = "definitions", request_body = Deploy,
     responses((status = 200, body = Deployed, description = "What changed, or would")))]
-pub(super) async fn deploy(app: AppState, Payload(request): Payload<Deploy>) -> Result<Json<Deployed>> {
-    Ok(Json(app.queries.deploy(request).await?))
+pub(super) async fn deploy(asker: Asker, Payload(request): Payload<Deploy>) -> Result<Json<Deployed>> {
+    let names = Vec::from_iter(request.files.iter().map(|file| &*file.name)).join(", ");
+    let (what, queries) = ((!request.dry_run).then_some(names), asker.queries());
+    asker.audited(Action::Deploy, what, async move { queries.deploy(request).await }, changes).await.map(Json)
 }
 
 /// Try TOML files on the stored data
@@ -48,8 +43,8 @@ pub(super) async fn deploy(app: AppState, Payload(request): Payload<Deploy>) -> 
 /// Runs a search and a pivot as if the files were deployed, and changes nothing. Mistakes come back as for a deployment.
 #[utoipa::path(post, path = "/api/v1/definitions/preview", tag = "definitions", request_body = Preview,
     responses((status = 200, body = Previewed, description = "What would change, and what readers would see")))]
-pub(super) async fn preview(app: AppState, Payload(request): Payload<Preview>) -> Result<Json<Previewed>> {
-    Ok(Json(app.queries.preview(request).await?))
+pub(super) async fn preview(asker: Asker, Payload(request): Payload<Preview>) -> Result<Json<Previewed>> {
+    Ok(Json(asker.queries().preview(request).await?))
 }
 
 /// Export the definitions as TOML
@@ -69,6 +64,8 @@ pub(super) async fn versions(app: AppState) -> Result<Json<Versions>> {
 /// Return to an earlier version, keeping all data
 #[utoipa::path(post, path = "/api/v1/definitions/rollback", tag = "definitions", request_body = Rollback,
     responses((status = 200, body = Deployed, description = "What changed, or would")))]
-pub(super) async fn roll_back(app: AppState, Payload(request): Payload<Rollback>) -> Result<Json<Deployed>> {
-    Ok(Json(app.queries.roll_back(request).await?))
+pub(super) async fn roll_back(asker: Asker, Payload(request): Payload<Rollback>) -> Result<Json<Deployed>> {
+    let (what, queries) =
+        ((!request.dry_run).then(|| format!("rollback to version {}", request.version)), asker.queries());
+    asker.audited(Action::Deploy, what, async move { queries.roll_back(request).await }, changes).await.map(Json)
 }

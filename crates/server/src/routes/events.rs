@@ -3,10 +3,13 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, StatusCode};
-use milepost_api::{Close, Closed, Discard, Discarded, Event, Receipt, Rejects, RejectsQuery, Replay, SendOptions};
+use milepost_api::{
+    Action, Close, Closed, Discard, Discarded, Event, Receipt, Rejects, RejectsQuery, Replay, SendOptions,
+};
 use milepost_engine::Error;
 
-use super::AppState;
+use crate::audit::no_more;
+use crate::auth::Asker;
 use crate::body::{Payload, Text};
 use crate::problem::Result;
 
@@ -16,12 +19,17 @@ pub(super) fn answer(receipt: Receipt) -> (StatusCode, Json<Receipt>) {
     (if receipt.rejected.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY }, Json(receipt))
 }
 
-pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
+pub(super) fn idempotency_key(asker: &Asker, headers: &HeaderMap) -> Result<Option<String>> {
     let key = headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
     if key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
         return Err(Error::Invalid(format!("an Idempotency-Key has at most {MAX_KEY_BYTES} characters")).into());
     }
-    Ok(key.filter(|key| !key.is_empty()))
+    // Each sender has keys of its own.
+    Ok(key.filter(|key| !key.is_empty()).map(|key| format!("{} {key}", asker.caller.number)))
+}
+
+fn rejects_numbered(numbers: impl IntoIterator<Item = u64>) -> String {
+    format!("rejects {}", Vec::from_iter(numbers.into_iter().map(|number| number.to_string())).join(", "))
 }
 
 /// Send events
@@ -34,19 +42,26 @@ pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
         (status = 200, body = Receipt, description = "Every event is synced to disk"),
         (status = 422, body = Receipt, description = "Some events were rejected and are kept; the others stay accepted")))]
 pub(super) async fn send(
-    app: AppState,
+    asker: Asker,
     Query(options): Query<SendOptions>,
     headers: HeaderMap,
     body: Text,
 ) -> Result<(StatusCode, Json<Receipt>)> {
-    Ok(answer(app.engine.send(body, options.mode.unwrap_or_default(), idempotency_key(&headers)?).await?))
+    let key = idempotency_key(&asker, &headers)?;
+    Ok(answer(asker.app.engine.send(asker.caller, body, options.mode.unwrap_or_default(), key).await?))
 }
 
 /// List rejected events
 #[utoipa::path(get, path = "/api/v1/rejects", tag = "events", params(RejectsQuery),
     responses((status = 200, body = Rejects, description = "One page")))]
-pub(super) async fn rejects(app: AppState, Query(query): Query<RejectsQuery>) -> Result<Json<Rejects>> {
-    Ok(Json(app.engine.rejects(query).await?))
+pub(super) async fn rejects(asker: Asker, Query(query): Query<RejectsQuery>) -> Result<Json<Rejects>> {
+    let page = asker.app.engine.rejects(&asker.caller, query).await?;
+    let with_bodies: Vec<u64> =
+        page.rejects.iter().filter(|it| it.is_message && !it.text.is_empty()).map(|it| it.id).collect();
+    if !with_bodies.is_empty() {
+        asker.log(Action::ReadBody, rejects_numbered(with_bodies)).await?;
+    }
+    Ok(Json(page))
 }
 
 /// Replay rejected events, as they are or corrected
@@ -54,15 +69,20 @@ pub(super) async fn rejects(app: AppState, Query(query): Query<RejectsQuery>) ->
     responses(
         (status = 200, body = Receipt, description = "All were accepted, and are no longer rejects"),
         (status = 422, body = Receipt, description = "Some were rejected again, and keep the text that they had")))]
-pub(super) async fn replay(app: AppState, Payload(request): Payload<Replay>) -> Result<(StatusCode, Json<Receipt>)> {
-    Ok(answer(app.engine.replay(request).await?))
+pub(super) async fn replay(asker: Asker, Payload(request): Payload<Replay>) -> Result<(StatusCode, Json<Receipt>)> {
+    let (what, engine) = (rejects_numbered(request.rejects.iter().map(|reject| reject.id)), asker.app.engine.clone());
+    let corrected = request.rejects.iter().filter(|reject| reject.text.is_some()).count();
+    let what = Some(if corrected > 0 { format!("{corrected} corrected among {what}") } else { what });
+    let tell = |receipt: &Receipt| format!("{} accepted, {} rejected again", receipt.accepted, receipt.rejected.len());
+    asker.audited(Action::Replay, what, async move { engine.replay(request).await }, tell).await.map(answer)
 }
 
 /// Delete rejected events for good
 #[utoipa::path(post, path = "/api/v1/rejects/discard", tag = "events", request_body = Discard,
     responses((status = 200, body = Discarded, description = "They are gone")))]
-pub(super) async fn discard(app: AppState, Payload(request): Payload<Discard>) -> Result<Json<Discarded>> {
-    Ok(Json(app.engine.discard(request).await?))
+pub(super) async fn discard(asker: Asker, Payload(request): Payload<Discard>) -> Result<Json<Discarded>> {
+    let (what, engine) = (Some(rejects_numbered(request.ids.clone())), asker.app.engine.clone());
+    asker.audited(Action::Discard, what, async move { engine.discard(request).await }, no_more).await.map(Json)
 }
 
 /// Close unfinished instances
@@ -71,9 +91,12 @@ pub(super) async fn discard(app: AppState, Payload(request): Payload<Discard>) -
 #[utoipa::path(post, path = "/api/v1/activities/{activity}/close", tag = "events", request_body = Close,
     params(("activity" = String, Path)), responses((status = 200, body = Closed, description = "What was closed")))]
 pub(super) async fn close(
-    app: AppState,
+    asker: Asker,
     Path(activity): Path<String>,
     Payload(request): Payload<Close>,
 ) -> Result<Json<Closed>> {
-    Ok(Json(app.queries.close(&activity, request).await?))
+    // It names no ID, which an erasure would have to reach. The instances' own histories tell.
+    let (what, queries) = ((!request.dry_run).then(|| activity.clone()), asker.queries());
+    let tell = |closed: &Closed| format!("{} closed", closed.closed);
+    asker.audited(Action::Close, what, async move { queries.close(&activity, request).await }, tell).await.map(Json)
 }

@@ -6,12 +6,13 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_T
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use milepost_api::{
-    BodyQuery, Flow, InstanceMessages, Message, MessageMatches, MessageSearch, MessagesQuery, PageQuery, Receipt,
-    SendOptions, TrackedRecords,
+    Action, BodyQuery, Flow, InstanceMessages, Message, MessageMatches, MessageSearch, MessagesQuery, PageQuery,
+    Receipt, SendOptions, TrackedRecords,
 };
 
 use super::AppState;
 use super::events::{answer, idempotency_key};
+use crate::auth::{Asker, Rule};
 use crate::body::{Payload, Text};
 use crate::problem::Result;
 
@@ -24,22 +25,31 @@ use crate::problem::Result;
         (status = 200, body = Receipt, description = "Every record is synced to disk, with its body and its profiles' events"),
         (status = 422, body = Receipt, description = "Some records were rejected and are kept; the others stay accepted")))]
 pub(super) async fn track(
-    app: AppState,
+    asker: Asker,
     Query(options): Query<SendOptions>,
     headers: HeaderMap,
     body: Text,
 ) -> Result<(StatusCode, Json<Receipt>)> {
-    Ok(answer(app.engine.track(body, options.mode.unwrap_or_default(), idempotency_key(&headers)?).await?))
+    Ok(answer(
+        asker.app.engine.track(body, options.mode.unwrap_or_default(), idempotency_key(&asker, &headers)?).await?,
+    ))
 }
 
 /// Search message events and track records
+///
+/// `text` needs the right to read bodies.
 #[utoipa::path(post, path = "/api/v1/message-search", tag = "messages", request_body = MessageSearch,
     responses((status = 200, body = MessageMatches, description = "One page")))]
 pub(super) async fn search_messages(
-    app: AppState,
+    asker: Asker,
     Payload(request): Payload<MessageSearch>,
 ) -> Result<Json<MessageMatches>> {
-    Ok(Json(app.queries.search_messages(request).await?))
+    if request.text.is_some() {
+        asker.need(Rule::Bodies)?;
+        // The text may be a name or an ID, which an erasure could not reach here.
+        asker.log(Action::ReadBody, "a search in bodies".into()).await?;
+    }
+    Ok(Json(asker.queries().search_messages(request).await?))
 }
 
 /// Get the records of one message
@@ -61,12 +71,14 @@ pub(super) async fn flow(app: AppState, id: Path<String>, query: Query<PageQuery
 #[utoipa::path(get, path = "/api/v1/messages/{id}/body", tag = "messages", params(("id" = String, Path), BodyQuery),
     responses((status = 200, description = "The bytes as they were sent, less what is masked",
         content(("application/octet-stream"), (String = "text/plain")))))]
-pub(super) async fn body(app: AppState, id: Path<String>, query: Query<BodyQuery>) -> Result<impl IntoResponse> {
+pub(super) async fn body(asker: Asker, id: Path<String>, query: Query<BodyQuery>) -> Result<impl IntoResponse> {
     let media_type = if query.pretty == Some(true) { "text/plain; charset=utf-8" } else { "application/octet-stream" };
     // A body is anyone's content, and no browser may run it.
     let headers =
         [(CONTENT_TYPE, media_type), (CONTENT_DISPOSITION, "attachment"), (CONTENT_SECURITY_POLICY, "sandbox")];
-    Ok((headers, app.engine.body(id.0, query.0).await?))
+    let what = format!("message {}", query.id.as_ref().unwrap_or(&id));
+    let body = asker.app.engine.body(id.0, query.0).await?;
+    asker.log(Action::ReadBody, what).await.map(|()| (headers, body))
 }
 
 /// Get the records of one service instance

@@ -1,11 +1,14 @@
-//! The routes. Each one's OpenAPI description comes from its handler.
+//! The routes, each under the rule for who may call it. A route's OpenAPI description comes from its handler.
 
+mod access;
+mod alerts;
 mod analysis;
 mod definitions;
 mod events;
 mod health;
 mod messages;
 mod notes;
+mod notices;
 mod profiles;
 mod reading;
 mod saved;
@@ -20,12 +23,13 @@ use axum::{Extension, Router, middleware};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 use utoipa_axum::routes;
 
-use crate::{App, auth, otlp, portal, problem};
+use crate::auth::{self, Rule};
+use crate::{App, otlp, portal, problem};
 
-const OPEN_BODY_BYTES: usize = 4096;
+const OPEN_BODY_BYTES: usize = 16 << 10;
 
 type AppState = axum::extract::State<Arc<App>>;
 
@@ -33,71 +37,79 @@ type AppState = axum::extract::State<Arc<App>>;
 #[openapi(
     info(title = "Milepost", description = "Tracks business transactions across systems and IDs."),
     security(("token" = [])),
-    components(schemas(milepost_api::Problem, milepost_api::Operator))
+    components(schemas(milepost_api::Problem, milepost_api::Operator, milepost_api::Dispatch))
 )]
 struct Description;
 
+/// Each rule, and the handlers that it guards. There is no other way to add a route.
+macro_rules! by_rule {
+    ($($rule:ident: $($handler:path),+;)+) => { vec![$($((Rule::$rule, routes!($handler)),)+)+] };
+}
+
+fn all_routes() -> Vec<(Rule, UtoipaMethodRouter<Arc<App>>)> {
+    by_rule! {
+        Open:
+            health::healthz, sign_in::ways, sign_in::sign_in, sign_in::start_with_provider;
+        Known:
+            health::openapi, sign_in::sign_out, sign_in::code, access::me, access::change_password,
+            access::tokens, access::create_token, access::revoke_token, definitions::activities, analysis::views;
+        Reader:
+            reading::instance, reading::find, reading::attention, reading::sql, analysis::pivot_view,
+            analysis::search_view, analysis::map_view, analysis::map_view_in_scope, notes::notes, saved::saved,
+            alerts::alerts, alerts::try_alert, alerts::overdue, notices::notices, notices::notice,
+            notices::channels;
+        Keeper:
+            notes::add_note, notes::resolve_note, notes::delete_note, saved::save, saved::delete_saved,
+            alerts::add_alert, alerts::change_alert, alerts::delete_alert, alerts::enable, alerts::subscribe,
+            notices::acknowledge, notices::acknowledge_all;
+        Writer:
+            events::send;
+        Tracker:
+            messages::track, traces::traces, traces::traces_by_grpc;
+        Staff:
+            analysis::pivot_activity, analysis::search_activity, analysis::map_activity,
+            analysis::map_activity_in_scope, events::rejects, messages::search_messages, messages::message,
+            messages::flow, messages::service_instance, messages::messages_of, definitions::export,
+            definitions::versions, health::status, health::metrics;
+        Bodies:
+            messages::body;
+        Designer:
+            definitions::deploy, definitions::preview, definitions::roll_back, profiles::try_profiles,
+            profiles::outline, profiles::backfill;
+        Operator:
+            events::replay, events::discard, events::close, upkeep::maintain, health::retire, notices::retry;
+        Admin:
+            upkeep::erase, access::users, access::set_user, access::delete_user, access::groups,
+            access::set_group, access::delete_group, access::audit, notices::test_channel;
+    }
+}
+
+/// Also states the rule in the description, as `x-access`.
+fn guarded(
+    app: &Arc<App>,
+    rule: Rule,
+    (schemas, mut paths, route): UtoipaMethodRouter<Arc<App>>,
+) -> UtoipaMethodRouter<Arc<App>> {
+    let (word, who) = rule.described();
+    for operation in paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post]).flatten() {
+        operation.extensions.get_or_insert_default().insert("x-access".into(), word.into());
+        let description = operation.description.get_or_insert_default();
+        *description = format!("{description}\n\nFor {who}.").trim_start().into();
+    }
+    let mut route = match rule {
+        Rule::Open => route.route_layer(DefaultBodyLimit::max(OPEN_BODY_BYTES)),
+        _ => route.route_layer(middleware::from_fn_with_state((app.clone(), rule), auth::guard)),
+    };
+    if paths.paths.keys().any(|path| rule == Rule::Tracker && !path.starts_with("/api/")) {
+        route = route.route_layer(middleware::from_fn(otlp::translate_errors));
+    }
+    (schemas, paths, route)
+}
+
 pub(crate) fn router(app: Arc<App>) -> Router {
-    let open = OpenApiRouter::new()
-        .routes(routes!(health::healthz))
-        .routes(routes!(sign_in::sign_in))
-        .layer(DefaultBodyLimit::max(OPEN_BODY_BYTES));
-    let require_token = middleware::from_fn_with_state(app.clone(), auth::require_token);
-    let traces = OpenApiRouter::new()
-        .routes(routes!(traces::traces))
-        .routes(routes!(traces::traces_by_grpc))
-        .route_layer(require_token.clone())
-        .route_layer(middleware::from_fn(otlp::translate_errors));
-    let (router, description) = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi())
-        .routes(routes!(events::send))
-        .routes(routes!(events::rejects))
-        .routes(routes!(events::replay))
-        .routes(routes!(events::discard))
-        .routes(routes!(events::close))
-        .routes(routes!(reading::instance))
-        .routes(routes!(reading::find))
-        .routes(routes!(reading::attention))
-        .routes(routes!(reading::sql))
-        .routes(routes!(analysis::views))
-        .routes(routes!(analysis::pivot_view))
-        .routes(routes!(analysis::pivot_activity))
-        .routes(routes!(analysis::search_view))
-        .routes(routes!(analysis::search_activity))
-        .routes(routes!(analysis::map_view, analysis::map_view_in_scope))
-        .routes(routes!(analysis::map_activity, analysis::map_activity_in_scope))
-        .routes(routes!(messages::track))
-        .routes(routes!(messages::search_messages))
-        .routes(routes!(messages::message))
-        .routes(routes!(messages::flow))
-        .routes(routes!(messages::body))
-        .routes(routes!(messages::service_instance))
-        .routes(routes!(messages::messages_of))
-        .routes(routes!(profiles::try_profiles))
-        .routes(routes!(profiles::outline))
-        .routes(routes!(profiles::backfill))
-        .routes(routes!(notes::notes, notes::add_note))
-        .routes(routes!(notes::resolve_note))
-        .routes(routes!(notes::delete_note))
-        .routes(routes!(saved::saved, saved::save))
-        .routes(routes!(saved::delete_saved))
-        .routes(routes!(upkeep::maintain))
-        .routes(routes!(upkeep::erase))
-        .routes(routes!(definitions::activities))
-        .routes(routes!(definitions::deploy, definitions::export))
-        .routes(routes!(definitions::preview))
-        .routes(routes!(definitions::versions))
-        .routes(routes!(definitions::roll_back))
-        .routes(routes!(health::status))
-        .routes(routes!(health::retire))
-        .routes(routes!(health::metrics))
-        .routes(routes!(health::openapi))
-        .routes(routes!(sign_in::sign_out))
-        .routes(routes!(sign_in::code))
-        .layer(require_token)
-        .merge(traces)
-        // Only what follows needs no token.
-        .merge(open)
-        .split_for_parts();
+    let blank = OpenApiRouter::with_openapi(<Description as utoipa::OpenApi>::openapi());
+    let all = all_routes().into_iter().fold(blank, |router, (rule, route)| router.routes(guarded(&app, rule, route)));
+    let (router, description) = all.split_for_parts();
     router
         .fallback(portal::serve)
         .layer(Extension(Arc::new(complete(description))))

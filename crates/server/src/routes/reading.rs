@@ -9,7 +9,7 @@ use futures::{StreamExt, stream};
 use milepost_api::{Attention, AttentionQuery, FindQuery, Found, Instance, InstanceQuery, Sql, Table, TableFormat};
 use milepost_query::Chunks;
 
-use super::AppState;
+use crate::auth::Asker;
 use crate::body::Payload;
 use crate::problem::Result;
 
@@ -18,25 +18,25 @@ use crate::problem::Result;
     params(("activity" = String, Path), ("id" = String, Path, description = "An ID or a token"), InstanceQuery),
     responses((status = 200, body = Instance, description = "The instance")))]
 pub(super) async fn instance(
-    app: AppState,
+    asker: Asker,
     Path((activity, id)): Path<(String, String)>,
     Query(query): Query<InstanceQuery>,
 ) -> Result<Json<Instance>> {
-    Ok(Json(app.engine.instance(activity, id, query).await?))
+    Ok(Json(asker.queries().instance(activity, id, query).await?))
 }
 
 /// Find instances by any ID, token, key or value
 #[utoipa::path(get, path = "/api/v1/find", tag = "reading", params(FindQuery),
     responses((status = 200, body = Found, description = "The best hits")))]
-pub(super) async fn find(app: AppState, Query(query): Query<FindQuery>) -> Result<Json<Found>> {
-    Ok(Json(app.queries.find(query).await?))
+pub(super) async fn find(asker: Asker, Query(query): Query<FindQuery>) -> Result<Json<Found>> {
+    Ok(Json(asker.queries().find(query).await?))
 }
 
 /// List orphans, conflicts and instances that are waiting
 #[utoipa::path(get, path = "/api/v1/attention", tag = "reading", params(AttentionQuery),
     responses((status = 200, body = Attention, description = "One page")))]
-pub(super) async fn attention(app: AppState, Query(query): Query<AttentionQuery>) -> Result<Json<Attention>> {
-    Ok(Json(app.queries.attention(query).await?))
+pub(super) async fn attention(asker: Asker, Query(query): Query<AttentionQuery>) -> Result<Json<Attention>> {
+    Ok(Json(asker.queries().attention(query).await?))
 }
 
 /// Run a read-only query
@@ -45,8 +45,8 @@ pub(super) async fn attention(app: AppState, Query(query): Query<AttentionQuery>
 #[utoipa::path(post, path = "/api/v1/sql", tag = "reading", request_body = Sql,
     responses((status = 200, description = "The result",
         content((Table = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
-pub(super) async fn sql(app: AppState, Payload(request): Payload<Sql>) -> Result<Response> {
-    table(request.format, app.queries.sql(request).await?).await
+pub(super) async fn sql(asker: Asker, Payload(request): Payload<Sql>) -> Result<Response> {
+    table(request.format, asker.queries().sql(request).await?).await
 }
 
 /// An error in the first chunk is answered as one.

@@ -5,14 +5,14 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use milepost_api::{Saved, SavedList, Saving};
 
-use super::AppState;
+use crate::auth::Asker;
 use crate::body::Payload;
 use crate::problem::Result;
 
 /// List the saved searches and layouts
-#[utoipa::path(get, path = "/api/v1/saved", tag = "saved", responses((status = 200, body = SavedList, description = "All of them")))]
-pub(super) async fn saved(app: AppState) -> Result<Json<SavedList>> {
-    Ok(Json(app.engine.saved().await?))
+#[utoipa::path(get, path = "/api/v1/saved", tag = "saved", responses((status = 200, body = SavedList, description = "The shared ones on what the caller reads, and their own")))]
+pub(super) async fn saved(asker: Asker) -> Result<Json<SavedList>> {
+    Ok(Json(asker.app.engine.saved(asker.caller).await?))
 }
 
 /// Save a search or a layout
@@ -20,13 +20,13 @@ pub(super) async fn saved(app: AppState) -> Result<Json<SavedList>> {
 /// It replaces one of the same name, kind, view and activity.
 #[utoipa::path(post, path = "/api/v1/saved", tag = "saved", request_body = Saving,
     responses((status = 200, body = Saved, description = "It is stored")))]
-pub(super) async fn save(app: AppState, Payload(request): Payload<Saving>) -> Result<Json<Saved>> {
-    Ok(Json(app.queries.save(request).await?))
+pub(super) async fn save(asker: Asker, Payload(request): Payload<Saving>) -> Result<Json<Saved>> {
+    Ok(Json(asker.queries().save(request).await?))
 }
 
 /// Delete a saved search or layout
 #[utoipa::path(post, path = "/api/v1/saved/{number}/delete", tag = "saved", params(("number" = u64, Path)),
     responses((status = 204, description = "It is gone")))]
-pub(super) async fn delete_saved(app: AppState, Path(number): Path<u64>) -> Result<StatusCode> {
-    Ok(app.engine.delete_saved(number).await.map(|()| StatusCode::NO_CONTENT)?)
+pub(super) async fn delete_saved(asker: Asker, Path(number): Path<u64>) -> Result<StatusCode> {
+    Ok(asker.app.engine.delete_saved(asker.caller, number).await.map(|()| StatusCode::NO_CONTENT)?)
 }

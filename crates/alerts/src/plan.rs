@@ -1,0 +1,152 @@
+//! The enabled alerts, compiled for the rows as they are now and for whom each is judged.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use arrow::array::{BooleanBufferBuilder, RecordBatch};
+use arrow::buffer::BooleanBuffer;
+use itertools::Itertools;
+use milepost_access::Directory;
+use milepost_api::AlertRule;
+use milepost_engine::rows::{Column, Part};
+use milepost_engine::watch::Wanted;
+use milepost_engine::{Caller, Result, RowTest, State};
+use milepost_model::alerts::watched;
+use milepost_model::definitions::{ActivityNo, ItemNo};
+use milepost_model::time::Time;
+use milepost_query::{Probe, Queries, Watch, audience};
+
+use crate::Alerts;
+use crate::registry::Alert;
+
+/// A rule runs in the fold, so one that takes longer than this on a batch of rows is stopped.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// How often a batch is halved in search of the rows that a rule fails on.
+const MAX_FAILURES: usize = 1024;
+
+/// One alert that can be judged.
+pub(crate) struct Armed {
+    pub(crate) number: u64,
+    pub(crate) rule: AlertRule,
+    pub(crate) since: Time,
+    /// For the caller whose rows it is judged on.
+    pub(crate) queries: Queries,
+    caller: Arc<Caller>,
+    pub(crate) audience: Option<u64>,
+    pub(crate) probe: Option<Probe>,
+    pub(crate) awaited: Option<ItemNo>,
+    is_stopped: AtomicBool,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    shape: (u64, u64),
+    edition: Option<u64>,
+    directory: Arc<Directory>,
+    pub(crate) armed: BTreeMap<u64, Arc<Armed>>,
+    /// By alert, why it is not armed.
+    pub(crate) problems: BTreeMap<u64, String>,
+    pub(crate) wanted: BTreeMap<ActivityNo, Wanted>,
+}
+
+impl Plan {
+    pub(crate) fn probes(&self) -> impl Iterator<Item = (&Arc<Armed>, &Probe)> {
+        self.armed.values().filter_map(|armed| Some((armed, armed.probe.as_ref()?)))
+    }
+}
+
+/// Those that the probes read, and those that name and date an instance.
+pub(crate) fn columns<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> Vec<Column> {
+    let own = [Part::Id, Part::RunAt, Part::LastAt, Part::ChangedAt].map(Column::own);
+    let read = probes.into_iter().flat_map(|probe| probe.columns().to_vec());
+    own.into_iter().chain(read).unique_by(|column| column.part.stored_name()).collect()
+}
+
+impl Alerts {
+    /// It is for `state` or for a later one, whose columns hold those of `state` too.
+    pub(crate) fn plan(&self, state: &State) -> Arc<Plan> {
+        let (mut plan, registry, directory) = (self.plan.lock(), self.registry(), self.access.directory());
+        let is_current = plan.edition == Some(registry.edition) && Arc::ptr_eq(&plan.directory, &directory);
+        if is_current && plan.shape >= state.shape() {
+            return plan.clone();
+        }
+        let state = Arc::new(state.clone());
+        let mut next = Plan { shape: state.shape(), edition: Some(registry.edition), directory, ..Plan::default() };
+        for (number, alert) in registry.alerts.iter().filter(|(_, alert)| alert.enabled) {
+            let known = plan.armed.get(number).filter(|armed| armed.since == alert.since && plan.shape == next.shape);
+            let armed = alert.judged_for(&next.directory).and_then(|caller| match known {
+                Some(armed) if *armed.caller == caller => Ok(armed.clone()),
+                _ => self.arm(*number, alert, caller.into(), &state).map(Arc::new),
+            });
+            match armed {
+                Ok(armed) => _ = next.armed.insert(*number, armed),
+                Err(error) => _ = next.problems.insert(*number, error.to_string()),
+            }
+        }
+        let wanted = |probes: Vec<&Probe>| Wanted {
+            each_event: probes.iter().any(|it| !it.is_clocked),
+            columns: columns(probes),
+        };
+        let by_activity = next.probes().map(|(_, probe)| probe).into_group_map_by(|probe| probe.activity);
+        next.wanted = by_activity.into_iter().map(|(activity, probes)| (activity, wanted(probes))).collect();
+        *plan = next.into();
+        plan.clone()
+    }
+
+    fn arm(&self, number: u64, alert: &Alert, caller: Arc<Caller>, state: &Arc<State>) -> Result<Armed> {
+        // A channel that was removed must not stop the notices that go elsewhere.
+        let (queries, rule) = (self.queries.for_caller(caller.clone()), watched(&alert.rule));
+        let Watch { probe, awaited } = queries.watch(&rule, state.clone())?;
+        let audience = audience(&rule, state.definitions(), &caller);
+        Ok(Armed {
+            number,
+            rule,
+            since: alert.since,
+            queries,
+            caller,
+            audience,
+            probe,
+            awaited,
+            is_stopped: false.into(),
+        })
+    }
+
+    pub(crate) fn note_problem(&self, alert: u64, problem: String) {
+        if self.problems.lock().insert(alert, problem).is_none() {
+            tracing::warn!(alert, "an alert cannot be judged in full; see `milepost alerts`");
+        }
+    }
+
+    /// As [`Probe::holds`]. A row that the rule fails on does not hold, and hides no other's answer.
+    pub(crate) fn holds(&self, armed: &Armed, rows: &RecordBatch, clock: &dyn Fn(usize) -> Time) -> BooleanBuffer {
+        let (started, mut failures) = (Instant::now(), 0);
+        let (mut holds, mut parts) = (BooleanBufferBuilder::new(rows.num_rows()), vec![(0, rows.num_rows())]);
+        while let Some((first, count)) = parts.pop() {
+            let probe =
+                armed.probe.as_ref().filter(|_| !armed.is_stopped.load(Ordering::Relaxed) && failures < MAX_FAILURES);
+            let part = if count == rows.num_rows() { rows } else { &rows.slice(first, count) };
+            match probe.map(|probe| probe.holds(part, |row| clock(first + row))) {
+                Some(Ok(part)) => holds.append_buffer(&part),
+                Some(Err(_)) if count > 1 => {
+                    parts.extend([(first + count / 2, count - count / 2), (first, count / 2)]);
+                    failures += 1;
+                }
+                // The cause may quote a value, and others than the owner see an alert's problem.
+                Some(Err(_)) => {
+                    self.note_problem(
+                        armed.number,
+                        "it fails on some instances, and passes over them; try it to see why".into(),
+                    );
+                    holds.append_n(count, false);
+                }
+                None => holds.append_n(count, false),
+            }
+            if started.elapsed() > PATIENCE && !armed.is_stopped.swap(true, Ordering::Relaxed) {
+                self.note_problem(armed.number, "it held up incoming events, and was stopped; simplify it".into());
+            }
+        }
+        holds.finish()
+    }
+}

@@ -1,0 +1,124 @@
+//! Lets alerts follow the fold, and look at instances as they are now.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use milepost_model::definitions::ActivityNo;
+use milepost_model::names::same_name;
+use milepost_model::time::Time;
+
+use crate::read::Fetched;
+use crate::rows::{self, Column};
+use crate::{Candidate, Core, Engine, Record, Result, State};
+
+/// The engine calls these while it holds its lock on commits.
+pub trait Watcher: Send + Sync {
+    /// For one batch, whose rows have the types of `state`. It must not wait for a write to the store.
+    fn judge(self: Arc<Self>, state: &State) -> Box<dyn Judge>;
+    fn deployed(&self, state: &State) -> Result<()>;
+    /// Deletes every mention of instances that are being erased.
+    fn forget(&self, activity: ActivityNo, runs: &[IdRun]) -> Result<()>;
+}
+
+/// A batch may fail, so nothing counts before [`Verdict::committed`].
+pub trait Judge: Sync {
+    fn wants(&self, activity: ActivityNo) -> Option<&Wanted>;
+    fn see(&self, activity: ActivityNo, transitions: &Transitions);
+    fn finish(self: Box<Self>, new_rejects: u64) -> Verdict;
+}
+
+pub struct Wanted {
+    pub columns: Vec<Column>,
+    /// Otherwise only the rows that the batch finds and leaves.
+    pub each_event: bool,
+}
+
+/// The rows of some instances: before a batch, and after each of its events.
+pub struct Transitions {
+    pub rows: RecordBatch,
+    pub moments: Vec<Moment>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Moment {
+    /// The row is as the batch found it.
+    pub is_before: bool,
+    /// The row that it becomes with the next event. `None` if the batch leaves it so.
+    pub next: Option<u32>,
+}
+
+impl Moment {
+    pub const LATEST: Self = Self { is_before: false, next: None };
+}
+
+pub struct Verdict {
+    /// They are stored in the batch's own commit.
+    pub records: Vec<Record>,
+    pub committed: Committed,
+}
+
+pub type Committed = Box<dyn FnOnce(Arc<State>)>;
+
+/// An ID, and when an instance had it.
+pub struct IdRun {
+    pub id: String,
+    pub(crate) ignores_case: bool,
+    pub(crate) times: RangeInclusive<Time>,
+}
+
+impl IdRun {
+    pub fn has(&self, id: &str, time: Time) -> bool {
+        self.times.contains(&time) && (self.id == id || (self.ignores_case && same_name(&self.id, id)))
+    }
+}
+
+pub struct Located {
+    pub row: usize,
+    pub runs: Vec<IdRun>,
+}
+
+impl Core {
+    pub(crate) fn watcher(&self) -> Option<Arc<dyn Watcher>> {
+        self.watcher.lock().clone()
+    }
+}
+
+impl Engine {
+    /// No batch is under way when this returns.
+    pub fn set_watcher(&self, watcher: Option<Arc<dyn Watcher>>) {
+        let _committing = self.core.committing.lock();
+        *self.core.watcher.lock() = watcher;
+        self.workers.wake_fold();
+    }
+
+    /// Returns once any batch that is under way has been committed.
+    pub fn await_batch(&self) {
+        drop(self.core.committing.lock());
+    }
+
+    /// A state holds all that was accepted so far once its [`State::folded_events`] is this.
+    pub fn accepted_events(&self) -> u64 {
+        self.core.intake.accepted_events()
+    }
+
+    /// Shows a background job's failure in the status, until it succeeds.
+    pub fn report<T>(&self, job: &'static str, work: impl FnOnce() -> Result<T>) -> Option<T> {
+        let outcome = crate::workers::contain(work);
+        self.core.report(job, &outcome);
+        outcome.ok()
+    }
+
+    /// The rows of instances of one activity, from their events. This reads the disk on the caller's thread.
+    pub fn rows_of(&self, instances: &[Candidate], columns: &[Column]) -> Result<(RecordBatch, Vec<Option<Located>>)> {
+        let fetched = Fetched::by_ids(&self.core.reader()?, instances.iter().map(|it| &*it.id), false)?;
+        let (stories, mut packed) = (fetched.open()?, Vec::new());
+        let locate = |instance: &Candidate| {
+            let story = stories.locate(instance.activity, &instance.id, instance.run_at)?;
+            packed.push((0, story.row()));
+            Some(Located { row: packed.len() - 1, runs: story.id_runs() })
+        };
+        let located = instances.iter().map(locate).collect();
+        Ok((rows::batch_from(&packed, columns)?, located))
+    }
+}

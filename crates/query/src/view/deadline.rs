@@ -1,0 +1,73 @@
+//! A milestone that must follow another in time.
+
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
+use datafusion::functions::core::expr_fn::least;
+use datafusion::logical_expr::{Case, Expr, ident, lit, not};
+use milepost_api::Overdue;
+use milepost_engine::rows::Part;
+use milepost_model::correlation::Status;
+use milepost_model::names::quote;
+use milepost_model::time::{Period, Time};
+
+use super::filter::all_of;
+use super::kernel::{CLOCK, ago, instant};
+use super::{Fit, Lens, has_status, stored};
+
+impl Lens<'_> {
+    pub(crate) fn deadline(&self, rule: &Overdue) -> Fit<Deadline> {
+        let milestone = |name: &String| Ok::<_, String>(self.field(name)?.milestone()?.expr.clone());
+        let (from, ends) = (milestone(&rule.from)?, [&rule.to].into_iter().chain(&rule.unless).map(milestone));
+        let (ends, calendar) = (ends.collect::<Fit<Vec<_>>>()?, rule.calendar.as_deref());
+        if ends.contains(&from) {
+            return Err(format!(
+                "{} both starts and ends it, so nothing is ever overdue; name another",
+                quote(&rule.from)
+            ));
+        }
+        let allowed = match calendar {
+            Some(name) => self.definitions.timetable(name)?.length(&rule.within)?,
+            None => Period::parse(&rule.within)?.micros,
+        };
+        let waits = ends
+            .iter()
+            .map(|end| end.clone().is_null())
+            .chain([has_status(Status::Active), from.clone().is_not_null()]);
+        let pending = all_of(waits.collect());
+        let waited = self.micros_between(vec![from.clone(), ident(CLOCK)], calendar)?;
+        let now = ago(self.context.now, 0, pending.clone());
+        Ok(Deadline { from, pending, ends, now, has_passed: waited.gt_eq(lit(allowed)) })
+    }
+}
+
+pub(crate) struct Deadline {
+    pub(crate) from: Expr,
+    /// The instance is waiting for its milestone.
+    pub(crate) pending: Expr,
+    ends: Vec<Expr>,
+    now: Expr,
+    /// With [`CLOCK`] in the place of the time.
+    has_passed: Expr,
+}
+
+impl Deadline {
+    fn passed_at(&self, time: Expr) -> Expr {
+        let replace =
+            |expr| Ok(if expr == ident(CLOCK) { Transformed::yes(time.clone()) } else { Transformed::no(expr) });
+        self.has_passed.clone().transform_up(replace).data().expect("replacing cannot fail")
+    }
+
+    pub(crate) fn passed(&self) -> Expr {
+        self.passed_at(self.now.clone())
+    }
+
+    /// It passed after `time` while the instance was still waiting, whatever came since.
+    pub(crate) fn missed_since(&self, time: Time) -> Expr {
+        let completed = Expr::Case(Case::new(
+            None,
+            vec![(has_status(Status::Completed).into(), stored(Part::LastAt).into())],
+            None,
+        ));
+        let end = least([self.ends.clone(), vec![completed, self.now.clone()]].concat());
+        self.passed_at(end).and(not(self.passed_at(lit(instant(time)))))
+    }
+}
