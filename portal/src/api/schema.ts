@@ -5,6 +5,8 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    /** @enum {string} */
+    Action: "deploy" | "grant" | "replay" | "discard" | "close" | "erase" | "read-body" | "alert" | "sign-in";
     Activities: {
       activities: components["schemas"]["Activity"][];
     };
@@ -23,9 +25,126 @@ export interface components {
       name: string;
       reworking: boolean;
     };
+    Address: string | components["schemas"]["Secret"];
+    Alert: {
+      deployed: boolean;
+      enabled: boolean;
+      kind: components["schemas"]["AlertKind"];
+      last_fired_at?: string | null;
+      may_change: boolean;
+      name: string;
+      /** Format: int64 */
+      number: number;
+      owners: string[];
+      problem?: string | null;
+      public: boolean;
+      raised: boolean;
+      rule: components["schemas"]["AlertRule"];
+      subscribed: boolean;
+      subscribers: string[];
+      summary: string;
+      /** Format: int64 */
+      unacknowledged: number;
+    };
+    /** @enum {string} */
+    AlertKind: "match" | "overdue" | "measure" | "expect" | "silent" | "backlog" | "rejects";
+    AlertRule: {
+      /**
+       * Format: double
+       * @default null
+       */
+      above?: number | null;
+      /** @default null */
+      activity?: string | null;
+      /** @default null */
+      at_most_every?: string | null;
+      /**
+       * Format: int64
+       * @default null
+       */
+      backlog_above?: number | null;
+      /**
+       * Format: double
+       * @default null
+       */
+      below?: number | null;
+      /** @default null */
+      enabled?: boolean | null;
+      /** @default null */
+      expect?: components["schemas"]["Expect"] | null;
+      /** @default null */
+      filter?: components["schemas"]["Filter"] | null;
+      /** @default null */
+      ignore_older_than?: string | null;
+      /** @default null */
+      measure?: string | null;
+      /** @default  */
+      message?: string;
+      /** @default [] */
+      notify?: string[];
+      /** @default null */
+      overdue?: components["schemas"]["Overdue"] | null;
+      /** @default medium */
+      priority?: components["schemas"]["Priority"];
+      /** @default false */
+      rejects?: boolean;
+      /** @default null */
+      silent?: components["schemas"]["Silent"] | null;
+      /** @default {} */
+      slice?: {
+        [key: string]: components["schemas"]["Scalar"];
+      };
+      /** @default null */
+      time?: string | null;
+      /** @default null */
+      view?: string | null;
+      /** @default null */
+      when?: string | null;
+      /** @default null */
+      window?: string | null;
+      /** @default null */
+      zone?: string | null;
+    };
+    AlertTrial: {
+      /** Format: int32 */
+      days?: number | null;
+      rule: components["schemas"]["AlertRule"];
+    };
+    AlertTried: {
+      caveat?: string | null;
+      /** Format: int64 */
+      count: number;
+      from: string;
+      instances: components["schemas"]["NoticedInstance"][];
+      readings: components["schemas"]["Reading"][];
+      summary: string;
+      to: string;
+    };
+    Alerts: {
+      alerts: components["schemas"]["Alert"][];
+    };
+    Attempt: {
+      at: string;
+      error?: string | null;
+    };
     Attention: {
       instances: components["schemas"]["Standing"][];
       next_offset?: number | null;
+    };
+    Audit: {
+      entries: components["schemas"]["AuditEntry"][];
+      /** Format: int64 */
+      next?: number | null;
+    };
+    AuditEntry: {
+      action: components["schemas"]["Action"];
+      address: string;
+      at: string;
+      /** Format: int64 */
+      number: number;
+      outcome: string;
+      what: string;
+      who: string;
     };
     Backfill: {
       /** @default false */
@@ -51,6 +170,31 @@ export interface components {
       /** Format: int64 */
       bytes: number;
       sha256: string;
+    };
+    Channel: {
+      /** @default starttls */
+      encryption?: components["schemas"]["Encryption"];
+      /** @default null */
+      folder?: string | null;
+      /** @default null */
+      from?: string | null;
+      /** @default null */
+      password?: components["schemas"]["Secret"] | null;
+      /** @default null */
+      secret?: components["schemas"]["Secret"] | null;
+      /** @default json */
+      shape?: components["schemas"]["Shape"];
+      /** @default null */
+      smtp?: string | null;
+      /** @default [] */
+      to?: string[];
+      /** @default null */
+      user?: string | null;
+      /** @default null */
+      webhook?: components["schemas"]["Address"] | null;
+    };
+    Channels: {
+      channels: components["schemas"]["ListedChannel"][];
     };
     /** @enum {string} */
     Chart: "bars" | "stacked" | "lines" | "table";
@@ -94,6 +238,21 @@ export interface components {
       /** Format: int64 */
       orphans: number;
     };
+    CreatedToken: {
+      about: components["schemas"]["Token"];
+      token: string;
+    };
+    Delivery: {
+      /** Format: int32 */
+      attempt_count: number;
+      attempts: components["schemas"]["Attempt"][];
+      channel: string;
+      next_at?: string | null;
+      state: components["schemas"]["DeliveryState"];
+      subscriber?: string | null;
+    };
+    /** @enum {string} */
+    DeliveryState: "pending" | "delivered" | "failed";
     Deploy: {
       dry_run?: boolean;
       files: components["schemas"]["File"][];
@@ -118,6 +277,19 @@ export interface components {
       /** Format: int64 */
       discarded: number;
     };
+    Dispatch: {
+      alert: string;
+      at: string;
+      /** Format: int64 */
+      count: number;
+      id: string;
+      instances: components["schemas"]["NoticedInstance"][];
+      message: string;
+      priority: components["schemas"]["Priority"];
+      state: components["schemas"]["NoticeState"];
+      text: string;
+      url: string;
+    };
     Edge: {
       /** Format: int64 */
       count: number;
@@ -130,6 +302,11 @@ export interface components {
       p95_seconds: number;
       to: string;
     };
+    Enabling: {
+      enabled: boolean;
+    };
+    /** @enum {string} */
+    Encryption: "starttls" | "tls" | "none";
     Erase: {
       at?: string | null;
       dry_run?: boolean;
@@ -166,6 +343,15 @@ export interface components {
       seq?: number | null;
       source?: string | null;
       underway?: boolean;
+    };
+    Expect: {
+      /** Format: int64 */
+      at_least: number;
+      by: string;
+      calendar?: string | null;
+      days?: string | null;
+      milestone?: string | null;
+      since?: string | null;
     };
     Failure: {
       at: string;
@@ -230,6 +416,17 @@ export interface components {
       not_searched?: string | null;
       now: string;
     };
+    Group: {
+      attributes?: {
+        [key: string]: string[];
+      };
+      name: string;
+      provider_groups?: string[];
+      rights?: components["schemas"]["Rights"];
+    };
+    Groups: {
+      groups: components["schemas"]["Group"][];
+    };
     Hit: components["schemas"]["Standing"] & {
       exact: boolean;
       matched: string;
@@ -270,6 +467,13 @@ export interface components {
       id: string;
       status: components["schemas"]["InstanceStatus"];
     };
+    ListedChannel: {
+      kind: string;
+      name: string;
+      settings?: components["schemas"]["Channel"] | null;
+      /** Format: int64 */
+      waiting: number;
+    };
     Maintained: {
       /** Format: int64 */
       archived: number;
@@ -283,6 +487,16 @@ export interface components {
       rows: components["schemas"]["Scalar"][][];
       /** Format: int64 */
       total?: number | null;
+    };
+    Me: {
+      attributes: {
+        [key: string]: string[];
+      };
+      email?: string | null;
+      has_password: boolean;
+      is_user: boolean;
+      name: string;
+      rights: components["schemas"]["Rights"];
     };
     Measure: {
       formula: string;
@@ -344,12 +558,43 @@ export interface components {
       /** @default null */
       type?: string | null;
     };
+    MissedDeadline: {
+      alert: string;
+      /** Format: int64 */
+      alert_number: number;
+      instances: components["schemas"]["OverdueInstance"][];
+      rule: components["schemas"]["Overdue"];
+      /** Format: int64 */
+      total: number;
+      view?: string | null;
+    };
+    Naming: {
+      name: string;
+    };
+    NewAlert: {
+      name: string;
+      owners?: string[] | null;
+      public?: boolean;
+      rule: components["schemas"]["AlertRule"];
+    };
     NewNote: {
       activity: string;
       at?: string | null;
       author?: string;
       id: string;
       text: string;
+    };
+    NewToken: {
+      /** @default {} */
+      attributes?: {
+        [key: string]: string[];
+      };
+      /** @default null */
+      expires_in?: string | null;
+      /** @default null */
+      name?: string | null;
+      /** @default null */
+      rights?: components["schemas"]["Rights"] | null;
     };
     Note: {
       activity: string;
@@ -364,6 +609,40 @@ export interface components {
     };
     Notes: {
       notes: components["schemas"]["Note"][];
+      /** Format: int64 */
+      total: number;
+    };
+    Notice: {
+      acknowledged_at?: string | null;
+      acknowledged_by?: string | null;
+      alert: string;
+      /** Format: int64 */
+      alert_number: number;
+      at: string;
+      /** Format: int64 */
+      count: number;
+      deliveries: components["schemas"]["Delivery"][];
+      instances: components["schemas"]["NoticedInstance"][];
+      kind: components["schemas"]["AlertKind"];
+      message: string;
+      /** Format: int64 */
+      number: number;
+      priority: components["schemas"]["Priority"];
+      state: components["schemas"]["NoticeState"];
+      text: string;
+      view?: string | null;
+    };
+    /** @enum {string} */
+    NoticeState: "fired" | "resolved";
+    NoticedInstance: {
+      activity: string;
+      at: string;
+      id: string;
+    };
+    Notices: {
+      /** Format: int64 */
+      next?: number | null;
+      notices: components["schemas"]["Notice"][];
       /** Format: int64 */
       total: number;
     };
@@ -406,9 +685,27 @@ export interface components {
       relative?: string | null;
       value?: string | null;
     };
+    Overdue: {
+      calendar?: string | null;
+      from: string;
+      to: string;
+      unless?: string[];
+      within: string;
+    };
+    OverdueInstance: components["schemas"]["NoticedInstance"] & {
+      due_at: string;
+    };
+    OverdueList: {
+      deadlines: components["schemas"]["MissedDeadline"][];
+      now: string;
+    };
     PassedStep: {
       at: string;
       name: string;
+    };
+    PasswordChange: {
+      new: string;
+      old: string;
     };
     Path: {
       /** Format: int64 */
@@ -468,6 +765,8 @@ export interface components {
       pivot?: components["schemas"]["Pivoted"] | null;
       shown?: components["schemas"]["ViewActivity"] | null;
     };
+    /** @enum {string} */
+    Priority: "low" | "medium" | "high";
     Problem: {
       detail: string;
       errors?: components["schemas"]["FileError"][];
@@ -489,6 +788,20 @@ export interface components {
       relative_error?: number | null;
       steps: components["schemas"]["Step"][];
       waiting: components["schemas"]["Waiting"][];
+    };
+    ProviderReply: {
+      code: string;
+      state: string;
+    };
+    ProviderStart: {
+      secret: string;
+      url: string;
+    };
+    Reading: {
+      at: string;
+      fires: boolean;
+      /** Format: double */
+      value?: number | null;
     };
     Receipt: {
       /** Format: int64 */
@@ -557,6 +870,20 @@ export interface components {
     Retire: {
       source: string;
     };
+    Rights: {
+      /** @default false */
+      admin?: boolean;
+      /** @default false */
+      bodies?: boolean;
+      /** @default false */
+      designer?: boolean;
+      /** @default false */
+      operator?: boolean;
+      /** @default [] */
+      views?: string[];
+      /** @default [] */
+      write?: string[];
+    };
     Rollback: {
       dry_run?: boolean;
       /** Format: int64 */
@@ -575,6 +902,7 @@ export interface components {
       /** Format: int64 */
       number: number;
       saved_at: string;
+      shared: boolean;
     };
     SavedList: {
       saved: components["schemas"]["Saved"][];
@@ -628,20 +956,40 @@ export interface components {
       /** @default [] */
       sort?: string[];
     };
+    Secret:
+      | {
+          env: string;
+        }
+      | {
+          file: string;
+        };
     /** @enum {string} */
     ServiceKind: "receive" | "process" | "send";
     /** @enum {string} */
     ServiceState: "active" | "completed" | "failed";
+    /** @enum {string} */
+    Shape: "json" | "slack" | "teams";
     SignIn: {
+      provider?: components["schemas"]["ProviderReply"] | null;
       secret: string;
+      user?: string | null;
     };
     SignInCode: {
       code: string;
       expires_at: string;
     };
+    SignInWays: {
+      provider?: string | null;
+    };
     SignedIn: {
       expires_at: string;
       proof: string;
+    };
+    Silent: {
+      /** @default null */
+      for?: string | null;
+      /** @default null */
+      source?: string | null;
     };
     Source: {
       /** Format: int64 */
@@ -728,6 +1076,11 @@ export interface components {
       steps: components["schemas"]["PassedStep"][];
       tokens: string[];
     };
+    Subscribing: {
+      channel?: string | null;
+      subscribed: boolean;
+      user?: string | null;
+    };
     Table: {
       columns: components["schemas"]["Column"][];
       rows: components["schemas"]["Scalar"][][];
@@ -739,6 +1092,21 @@ export interface components {
       from: string;
       /** Format: int64 */
       step_seconds: number;
+    };
+    Token: {
+      attributes: {
+        [key: string]: string[];
+      };
+      created_at: string;
+      expires_at?: string | null;
+      name: string;
+      /** Format: int64 */
+      number: number;
+      rights?: components["schemas"]["Rights"] | null;
+      user?: string | null;
+    };
+    Tokens: {
+      tokens: components["schemas"]["Token"][];
     };
     TrackedRecord: {
       at: string;
@@ -795,6 +1163,33 @@ export interface components {
       last_at?: string | null;
       next_at: string;
       running: boolean;
+    };
+    User: {
+      attributes: {
+        [key: string]: string[];
+      };
+      disabled: boolean;
+      email?: string | null;
+      from_provider: boolean;
+      groups: string[];
+      has_password: boolean;
+      mapped_groups: string[];
+      name: string;
+      rights: components["schemas"]["Rights"];
+    };
+    UserChange: {
+      attributes?: {
+        [key: string]: string[];
+      } | null;
+      disabled?: boolean | null;
+      email?: string | null;
+      groups?: string[] | null;
+      name: string;
+      password?: string | null;
+      rights?: components["schemas"]["Rights"] | null;
+    };
+    Users: {
+      users: components["schemas"]["User"][];
     };
     Version: {
       changes: string[];
