@@ -3,12 +3,12 @@ import { useEffect, type ReactNode } from "react";
 import { useMay } from "../api/me";
 import { useActivities, useViews } from "../api/queries";
 import { scopeParams, subjectParams, type Subject } from "../lib/links";
-import { here, jsonParam, textParam, useParams, useUrl, withQuery, type Params } from "../lib/router";
+import { here, jsonParam, useParams, useUrl, withQuery, type Params } from "../lib/router";
 import type { Members } from "../api/types";
 import { Page, Tabs } from "../ui/layout";
 import { Link } from "../ui/Link";
 import { Empty, Failure, Loading } from "../ui/states";
-import { sameName, type Catalog } from "./catalog";
+import type { Catalog } from "./catalog";
 import { useScope } from "./scope";
 import { useCatalog } from "./subjects";
 
@@ -27,9 +27,7 @@ const ARRANGING = ["column", "sort", "row", "across", "measure", "chart", "plot"
 export function WithCatalog({ children }: { children: (catalog: Catalog) => ReactNode }) {
   const params = useParams();
   const [activities, views] = [useActivities(), useViews()];
-  const view = textParam(params, "view");
-  const first = views.data?.views.find((it) => sameName(it.name, view ?? ""))?.activities[0]?.name;
-  const activity = params.get("activity") ?? first ?? "";
+  const [view, activity] = [params.get("view"), params.get("activity")];
   const [catalog, may] = [useCatalog({ view, activity }), useMay()];
   if (!activities.data || !views.data) {
     const failed = [activities, views].find((query) => query.error);

@@ -107,19 +107,18 @@ function Overview({ status }: { status: Status }) {
   );
 }
 
-function NothingToRead() {
-  return (
-    <Empty icon={EyeOff} title="There is nothing for you to read yet">
-      <p>Ask an admin to give you a view.</p>
-    </Empty>
-  );
-}
-
 /** For a reader of views, who has no Health to list the notes. */
 function ViewsOverview() {
   const subjects = useSubjects();
   const open = useQuery(live<Notes>(withQuery("/notes", { open: "true", limit: LISTED_NOTES }))).data;
-  if (subjects.length === 0) return <NothingToRead />;
+  if (subjects.length === 0) {
+    return (
+      <Empty icon={EyeOff} title="Your views show nothing">
+        {" "}
+        <p>They may have been removed. Ask an admin for another.</p>{" "}
+      </Empty>
+    );
+  }
   return (
     <>
       <Activities
@@ -147,14 +146,12 @@ export function HomePage() {
       <div className="hero">
         <h1>Where is it?</h1>
         <p className="quiet">Any ID that any system knows it by, whole or in part.</p>
-        {may.read && <FindBox large />}
+        <FindBox large />
       </div>
       {may.readAll ? (
         <Loaded query={status}>{(status) => <Overview status={status} />}</Loaded>
-      ) : may.read ? (
-        <Loaded query={views}>{() => <ViewsOverview />}</Loaded>
       ) : (
-        <NothingToRead />
+        <Loaded query={views}>{() => <ViewsOverview />}</Loaded>
       )}
     </div>
   );

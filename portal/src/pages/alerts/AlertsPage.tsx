@@ -29,7 +29,7 @@ function Lists({ tab }: { tab: string | null }) {
   const actions = (
     <>
       <LiveBadge />
-      {useMay().keep && (
+      {useMay().keep && current.name !== "channels" && (
         <Link className="button primary" to={newAlertLink({})}>
           <Plus /> New alert
         </Link>

@@ -1,11 +1,10 @@
 import { useState } from "react";
 import { stringify } from "smol-toml";
-import { sameName } from "../../analysis/catalog";
 import { useChannels, type Address, type Channel, type ListedChannel } from "../../api/alerts";
 import { call } from "../../api/client";
 import { Dialog } from "../../ui/actions";
 import { Field, Input, Select } from "../../ui/inputs";
-import { Notice } from "../../ui/states";
+import { NewName } from "../access/parts";
 import type { Editing } from "../designer/fields";
 import { entriesOf } from "./rule";
 
@@ -54,7 +53,7 @@ function Located({
     typeof value === "string" ? ["plain", value] : (Object.entries<string>(value ?? {})[0] ?? [places[0]]);
   const put = (place: string, text: string) =>
     set(place === "none" ? undefined : place === "plain" ? text : place === "env" ? { env: text } : { file: text });
-  const options = [...new Set([...places, place as Place])].map((it) => [it, PLACES[it]] as const);
+  const options = places.map((it) => [it, PLACES[it]] as const);
   return (
     <div className="located">
       <Field label={label}>
@@ -135,23 +134,26 @@ export function ChannelDialog({ channel, close }: { channel?: ListedChannel; clo
   const [name, setName] = useState(channel?.name ?? "");
   const [kind, setKind] = useState(channel?.kind ?? "webhook");
   const [settings, setSettings] = useState<Channel>(channel?.settings ?? {});
-  const isTaken = useChannels().data?.channels.some((it) => !channel && sameName(it.name, name.trim()));
+  const taken = useChannels().data?.channels ?? [];
+  function changeKind(next: string) {
+    setKind(next);
+    // Only a plain webhook's address may be written out.
+    if (typeof settings.webhook === "string") setSettings({ ...settings, webhook: undefined });
+  }
   return (
     <Dialog
-      title={channel ? `Edit “${name}”` : "Add a channel"}
-      confirm={isTaken ? "Replace" : "Deploy"}
+      title={channel ? `Edit “${name}”` : "New channel"}
+      confirm="Deploy"
       action={() => deployChannel(name.trim(), settingsFor(kind, settings)).then(() => `${name.trim()} is deployed`)}
       close={close}
     >
       <div className="form-grid">
-        <Field label="Name">
-          <Input required disabled={!!channel} value={name} set={setName} />
-        </Field>
+        {!channel && <NewName value={name} set={setName} taken={taken} />}
         <Field label="Kind">
-          <Select options={CHANNEL_KINDS} value={kind} set={setKind} />
+          <Select options={CHANNEL_KINDS} value={kind} set={changeKind} />
         </Field>
       </div>
-      {isTaken && <Notice tone="warning">This replaces the channel of the same name.</Notice>}
+
       <Settings kind={kind} value={settings} set={setSettings} />
       {kind !== "file" && (
         <p className="quiet small">

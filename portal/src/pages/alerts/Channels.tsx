@@ -1,10 +1,11 @@
-import { Pencil, Plus, Send, Trash2 } from "lucide-react";
+import { Pencil, Send, Trash2 } from "lucide-react";
 import { useChannels, type Channel, type ListedChannel } from "../../api/alerts";
 import { call } from "../../api/client";
 import { useMay } from "../../api/me";
 import { counted, listed } from "../../lib/format";
 import { ActionButton, Dialog, Opener } from "../../ui/actions";
 import { Empty, Loaded } from "../../ui/states";
+import { NewButton } from "../access/parts";
 import { REMOVED } from "../designer/document";
 import { ChannelDialog, CHANNEL_KINDS, deployChannel } from "./ChannelDialog";
 
@@ -63,16 +64,12 @@ function Entry({ channel }: { channel: ListedChannel }) {
 
 export function Channels() {
   const { admin } = useMay();
-  const face = (
-    <>
-      <Plus /> Add a channel
-    </>
-  );
+
   return (
     <>
       <div className="row apart">
         <p className="quiet">An alert sends its notices to the channels that it picks. Only admins define them.</p>
-        {admin && <Opener face={face}>{(close) => <ChannelDialog close={close} />}</Opener>}
+        {admin && <NewButton what="channel">{(close) => <ChannelDialog close={close} />}</NewButton>}
       </div>
       <Loaded query={useChannels()}>
         {({ channels }) =>

@@ -5,7 +5,6 @@ import { labelOf, measuresOf, type Catalog } from "../../analysis/catalog";
 import type { AlertRule, Expect, Overdue } from "../../api/alerts";
 import { useStatus } from "../../api/queries";
 import { Input, Select, SpanInput } from "../../ui/inputs";
-import "../designer/designer.css";
 import { Several, ZoneSelect, type Editing } from "../designer/fields";
 import { CalendarInput, Line, NumberInput, OptionalSpan } from "./fields";
 
@@ -155,7 +154,7 @@ function ExpectForm({ catalog, rule, edit, value }: RuleProps & { catalog: Catal
           set={(it) => set({ since: it || undefined })}
         />
         and <Input aria-label="By" type="time" required value={value.by} set={(by) => set({ by })} />
-        {!value.calendar && (
+        {(!value.calendar || rule.zone) && (
           <ZoneSelect
             aria-label="Time zone"
             value={rule.zone ?? (rule.view ? catalog.zone : "UTC")}
@@ -172,7 +171,11 @@ function ExpectForm({ catalog, rule, edit, value }: RuleProps & { catalog: Catal
         />
       </Line>
       <Line label="Days off by">
-        <CalendarInput none="No calendar" value={value.calendar} set={(calendar) => set({ calendar })} />
+        <CalendarInput
+          none="No calendar"
+          value={value.calendar}
+          set={(calendar) => edit({ expect: { ...value, calendar }, zone: undefined })}
+        />
       </Line>
     </>
   );

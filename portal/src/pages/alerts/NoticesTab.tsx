@@ -9,6 +9,7 @@ import { ActionButton } from "../../ui/actions";
 import { Select } from "../../ui/inputs";
 import { Card, Tabs } from "../../ui/layout";
 import { Link } from "../../ui/Link";
+import { CursorPager } from "../../ui/Pager";
 import { Empty, Loaded } from "../../ui/states";
 import { NoticeList } from "./NoticeList";
 
@@ -56,22 +57,11 @@ export function NoticesTab() {
               </Empty>
             );
           }
-          const pages = (
-            <>
-              {before && (
-                <Link className="button" to={here({ before: null })}>
-                  Newest
-                </Link>
-              )}
-              {next && (
-                <Link className="button" to={here({ before: next })}>
-                  Older
-                </Link>
-              )}
-            </>
-          );
           return (
-            <Card title={counted(total, showsAll ? "notice" : "open notice")} actions={pages}>
+            <Card
+              title={counted(total, showsAll ? "notice" : "open notice")}
+              actions={<CursorPager param="before" next={next} />}
+            >
               <NoticeList notices={notices} />
             </Card>
           );

@@ -44,12 +44,12 @@ function Conditions({ catalog, rule: { when, filter, slice, zone, expect }, edit
 
 export function WatchCard({ value: rule, set }: Editing<AlertRule>) {
   const [kind, subjects, { readAll }] = [kindOf(rule), useSubjects(), useMay()];
-  const catalog = useCatalog({ view: rule.view, activity: rule.activity ?? "" });
+  const catalog = useCatalog(rule);
   const edit = (change: AlertRule) => set({ ...rule, ...change });
   function watch(text: string) {
     const subject = subjects.find((it) => subjectText(it) === text);
     // Conditions and milestones mean nothing for another activity.
-    const kept = subject?.activity === rule.activity ? rule : { ...telling(rule), ...kind.start };
+    const kept = subject?.activity === catalog?.subject.activity ? rule : { ...telling(rule), ...kind.start };
     if (subject) set({ ...kept, ...subject, view: subject.view, zone: ruleOf(subject).zone });
   }
   return (
@@ -70,7 +70,7 @@ export function WatchCard({ value: rule, set }: Editing<AlertRule>) {
             aria-label="Instances"
             required
             options={subjects.map(subjectText)}
-            value={rule.activity ? subjectText(catalog?.subject ?? { view: rule.view, activity: rule.activity }) : ""}
+            value={catalog ? subjectText(catalog.subject) : (rule.view ?? rule.activity ?? "")}
             set={watch}
           />
         </Line>

@@ -55,8 +55,8 @@ export const ruleToSend = (rule: AlertRule): AlertRule => ({
 /** What must still be filled in before the server can make sense of it. */
 export function lacking(rule: AlertRule): string | undefined {
   const { kind, isAboutServer } = kindOf(rule);
-  const { activity, when, filter, slice = {}, overdue, above, below, expect } = ruleToSend(rule);
-  if (!isAboutServer && !activity) return "Choose what to watch.";
+  const { view, activity, when, filter, slice = {}, overdue, above, below, expect } = ruleToSend(rule);
+  if (!isAboutServer && !view && !activity) return "Choose what to watch.";
   if (kind === "match" && !when && !filter && Object.keys(slice).length === 0) return "Add a condition.";
   if (overdue && !(overdue.from && overdue.to)) return "Choose both milestones.";
   if (kind === "measure" && above === undefined && below === undefined) return "Give the line.";
