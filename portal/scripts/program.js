@@ -21,10 +21,16 @@ async function launch(args, env) {
 }
 
 /** Starts `milepost serve` or `milepost demo` on a free port, with a folder of its own. */
-export async function start(command) {
+export async function start(command, { flags = [], variables } = {}) {
   const home = mkdtempSync(join(tmpdir(), "milepost-portal-"));
-  const env = { ...process.env, XDG_STATE_HOME: home, MILEPOST_ADMIN_TOKEN: token, MILEPOST_TOKEN: token };
-  const args = [command, ...(command === "serve" ? ["--data", join(home, "data")] : []), "--listen"];
+  const env = {
+    ...process.env,
+    ...variables,
+    XDG_STATE_HOME: home,
+    MILEPOST_ADMIN_TOKEN: token,
+    MILEPOST_TOKEN: token,
+  };
+  const args = [command, ...flags, ...(command === "serve" ? ["--data", join(home, "data")] : []), "--listen"];
   let running = await launch([...args, "127.0.0.1:0"], env);
   const { url, portal = `${url}/#sign-in=${token}` } = running;
   return {

@@ -5,15 +5,15 @@ import { proof } from "./api/client";
 import { prefetchBasics, queryClient } from "./api/queries";
 import { applyTheme } from "./lib/theme";
 import { App } from "./shell/App";
-import { followSignInLinks } from "./shell/SignIn";
+import { followSignIns, isAttempting } from "./shell/signInAttempt";
 import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/tables.css";
 
 applyTheme();
-if (proof.get() && !location.hash.startsWith("#sign-in")) void prefetchBasics();
-followSignInLinks();
+followSignIns();
+if (proof.get() && !isAttempting()) void prefetchBasics();
 createRoot(document.getElementById("root")!).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>

@@ -47,6 +47,10 @@ export const test = base.extend({
 export async function enter(page, server) {
   await page.goto(server.portal);
   await expect(page.getByRole("heading", { name: "Where is it?" })).toBeVisible();
+  return opener(page, server);
+}
+
+export function opener(page, server) {
   return async (path, params = {}) => {
     const pairs = Object.entries(params).flatMap(([name, value]) =>
       [value].flat().map((one) => [name, typeof one === "object" ? JSON.stringify(one) : one]),

@@ -41,6 +41,7 @@ const PAGES = [
   ["/sql?q=select * from Order limit 50", "50 rows"],
   ["/messages", "records"],
   ["/profiles", "Namespaces"],
+  ["/access?tab=audit", "Sign-in"],
   ["/elsewhere", "This address leads nowhere"],
 ];
 

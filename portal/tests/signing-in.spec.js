@@ -10,6 +10,7 @@ test("a token signs in at the page that was asked for, and signing out ends that
   expectedErrors.push(/status of 401/);
   await withOrders(server);
   await page.goto(`${server.url}/instance?activity=Order&id=PO-3`);
+  await button(page, "Use a token instead").click();
   await page.getByLabel("Token").fill("wrong");
   await button(page, "Sign in").click();
   await expect(page.getByRole("alert")).toContainText("not valid here");
@@ -20,7 +21,7 @@ test("a token signs in at the page that was asked for, and signing out ends that
   expect(await page.evaluate(() => document.cookie + JSON.stringify(localStorage))).not.toContain(server.token);
 
   await button(page, "Sign out").click();
-  await expect(page.getByLabel("Token")).toBeVisible();
+  await expect(page.getByLabel("Password")).toBeVisible();
   expect(await page.context().cookies()).toEqual([]);
 });
 
@@ -30,7 +31,7 @@ test("a link from the command signs in once, and leaves the address", async ({ p
   await enter(page, { ...server, portal });
   expect(page.url()).toBe(`${server.url}/`);
   await button(page, "Sign out").click();
-  await expect(page.getByLabel("Token")).toBeVisible();
+  await expect(page.getByLabel("Password")).toBeVisible();
   await page.goto(portal);
   await expect(page.getByRole("alert")).toContainText("works once");
 });

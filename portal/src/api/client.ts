@@ -1,6 +1,6 @@
 import { setting } from "../lib/setting";
 import { parseJson } from "./json";
-import type { Problem, SignedIn } from "./types";
+import type { Problem, SignedIn, SignIn } from "./types";
 
 /** The half of a sign-in that is not in the cookie. Empty when signed out. */
 export const proof = setting("proof");
@@ -42,8 +42,8 @@ export async function call<T>(path: string, body?: unknown, signal?: AbortSignal
   return parseJson(text || "null") as T;
 }
 
-export async function signIn(secret: string): Promise<void> {
-  proof.set((await call<SignedIn>("/sign-in", { secret })).proof);
+export async function signIn(how: SignIn): Promise<void> {
+  proof.set((await call<SignedIn>("/sign-in", how)).proof);
 }
 
 export async function signOut(): Promise<void> {

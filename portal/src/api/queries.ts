@@ -1,10 +1,11 @@
 import { QueryClient, queryOptions, useQuery } from "@tanstack/react-query";
 import { withQuery } from "../lib/router";
-import { ApiError, call } from "./client";
+import { ApiError, call, proof } from "./client";
 import { may, useMay } from "./me";
 import type { Activities, Me, Notes, SavedList, Status, Views } from "./types";
 
 const LIVE_MS = 5000;
+const WATCHED_VIEWS_MS = 30_000;
 /** A live answer takes at most this part of the server's time. */
 const LIVE_SHARE = 1 / 20;
 
@@ -19,6 +20,13 @@ export const queryClient = new QueryClient({
     },
     mutations: { networkMode: "always" },
   },
+});
+
+// Answers go with the sign-in that got them, also when another tab replaces it.
+let answeredFor = proof.get();
+proof.subscribe(() => {
+  if (proof.get() !== answeredFor) queryClient.clear();
+  answeredFor = proof.get();
 });
 
 export const refreshAll = (): Promise<void> => queryClient.invalidateQueries();
@@ -68,5 +76,13 @@ export const useWhoIsAsking = () => useQuery(me);
 export const useStatus = () => useQuery({ ...status, enabled: useMay().readAll });
 export const useActivities = () => useQuery(activities);
 export const useViews = () => useQuery(views);
+
+/** Those who may not read the status learn of a deployment from this. For the others it gives nothing. */
+export function useWatchedViews(): Views | undefined {
+  const isWatched = !useMay().readAll;
+  const { data } = useQuery({ ...views, refetchInterval: isWatched && WATCHED_VIEWS_MS });
+  return isWatched ? data : undefined;
+}
+
 export const useSaved = () => useQuery(once<SavedList>("/saved"));
 export const useOpenNotes = () => useQuery(live<Notes>(withQuery("/notes", { open: "true", limit: 1 })));

@@ -2,7 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Database, Play } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { catalogOf, quoted, type Field } from "../analysis/catalog";
+import { useSubjects } from "../analysis/subjects";
 import { call } from "../api/client";
+import { useMay } from "../api/me";
 import { once, useActivities, useViews } from "../api/queries";
 import type { Table } from "../api/types";
 import { counted, number, viewerZone } from "../lib/format";
@@ -70,24 +72,19 @@ function TableEntry({ path, columns, insert, show }: EntryProps) {
 }
 
 function Tables(uses: Uses) {
-  const [activities, views] = [useActivities().data, useViews().data];
+  const [activities, views, { readAll }] = [useActivities().data, useViews().data, useMay()];
+  const subjects = useSubjects();
   if (!activities || !views) return <Loading />;
-  const subjects = [
-    ...activities.activities.map(({ name }) => ({ view: undefined, activity: name })),
-    ...views.views.flatMap((view) => view.activities.map(({ name }) => ({ view: view.name, activity: name }))),
-  ];
   return (
     <section className="card tables" aria-label="Tables">
       <h2>Tables</h2>
-      {subjects.length === 0 && <p className="quiet">Each activity will be a table.</p>}
+      {subjects.length === 0 && <p className="quiet">Each activity {!readAll && "of your views "}will be a table.</p>}
       {subjects.map((subject) => {
-        const path = [subject.view, subject.activity].filter((name) => name !== undefined);
+        const path = [subject.view, subject.activity].flatMap((name) => name ?? []);
         const columns = catalogOf(subject, activities, views)?.columns.filter(({ name }) => name !== "_elapsed");
         return <TableEntry key={JSON.stringify(path)} path={path} columns={columns ?? []} {...uses} />;
       })}
-      {TRACKING_TABLES.map((name) => (
-        <TableEntry key={name} path={["tracking", name]} {...uses} />
-      ))}
+      {readAll && TRACKING_TABLES.map((name) => <TableEntry key={name} path={["tracking", name]} {...uses} />)}
     </section>
   );
 }

@@ -1,70 +1,34 @@
-import { Compass } from "lucide-react";
-import { lazy, Suspense, useEffect, useRef, type ComponentType } from "react";
+import { Suspense, useEffect, useRef } from "react";
 import { proof } from "../api/client";
-import { MeContext } from "../api/me";
-import { queryClient, refreshAll, useStatus, useWhoIsAsking } from "../api/queries";
-import type { Status } from "../api/types";
+import { MeContext, useMe } from "../api/me";
+import { refreshAll, useStatus, useWatchedViews, useWhoIsAsking } from "../api/queries";
 import { time } from "../lib/format";
 import { useUrl } from "../lib/router";
 import { useSetting } from "../lib/setting";
-import { DashboardPage } from "../pages/DashboardPage";
-import { FindPage } from "../pages/find/FindPage";
-import { HealthPage } from "../pages/health/HealthPage";
-import { HomePage } from "../pages/HomePage";
-import { InstancePage } from "../pages/instance/InstancePage";
-import { MessagesPage } from "../pages/messages/MessagesPage";
-import { PivotPage } from "../pages/pivot/PivotPage";
-import { SearchPage } from "../pages/search/SearchPage";
-import { SqlPage } from "../pages/SqlPage";
-import { Page } from "../ui/layout";
-import { Link } from "../ui/Link";
-import { Empty, ErrorBoundary, Loading, Notice } from "../ui/states";
+import { ErrorBoundary, Failure, Loading, Notice } from "../ui/states";
 import { Toasts } from "../ui/toast";
+import { PageAt } from "./pages";
 import "./shell.css";
 import { Sidebar } from "./Sidebar";
-import { SignIn, useLinkAttempt } from "./SignIn";
+import { SignIn } from "./SignIn";
+import { useAttempt } from "./signInAttempt";
 
-const PAGES = new Map<string, ComponentType>([
-  ["/", HomePage],
-  ["/find", FindPage],
-  ["/instance", InstancePage],
-  ["/dashboard", DashboardPage],
-  ["/search", SearchPage],
-  ["/pivot", PivotPage],
-  ["/map", lazy(() => import("../pages/map/MapPage"))],
-  ["/messages", MessagesPage],
-  ["/flow", lazy(() => import("../pages/flow/FlowPage"))],
-  ["/profiles", lazy(() => import("../pages/profiles/ProfilesPage"))],
-  ["/alerts", lazy(() => import("../pages/alerts/AlertsPage"))],
-  ["/health", HealthPage],
-  ["/designer", lazy(() => import("../pages/designer/DesignerPage"))],
-  ["/sql", SqlPage],
-]);
-
-function NoSuchPage() {
-  return (
-    <Page title="No such page" shape="narrow">
-      <Empty icon={Compass} title="This address leads nowhere">
-        <Link to="/">Go to the home page</Link>
-      </Empty>
-    </Page>
-  );
-}
-
-/** Someone else may deploy while this tab is open, and the first message brings the built-in activity. */
-function useFreshDefinitions(status: Status | undefined): void {
-  const version = status && `${status.definitions_version} ${status.activities.length}`;
+/** Someone else may deploy or change rights while this tab is open, and the first message brings the built-in activity. */
+function useFreshAnswers(): void {
+  const [me, status, views] = [useMe(), useStatus().data, useWatchedViews()];
+  const definitions = status ? [status.definitions_version, status.activities.length] : views;
+  const version = definitions && JSON.stringify([definitions, me]);
   const seen = useRef(version);
   useEffect(() => {
-    if (seen.current !== undefined && seen.current !== version) void refreshAll();
+    if (!version) return;
+    if (seen.current && seen.current !== version) void refreshAll();
     seen.current = version;
   }, [version]);
 }
 
-function Portal() {
+function Portal({ lostAt }: { lostAt?: number }) {
   const url = useUrl();
-  const status = useStatus();
-  useFreshDefinitions(status.data);
+  useFreshAnswers();
   const main = useRef<HTMLElement>(null);
   const place = [
     url.pathname,
@@ -81,9 +45,9 @@ function Portal() {
       </button>
       <Sidebar />
       <main ref={main} tabIndex={-1}>
-        {status.error && status.data && (
+        {lostAt && (
           <Notice tone="bad">
-            Milepost has not answered since {time(status.data.now)}. What you see may be out of date.
+            Milepost has not answered since {time(new Date(lostAt).toISOString())}. What you see may be out of date.
           </Notice>
         )}
         <ErrorBoundary at={url.href}>
@@ -94,34 +58,39 @@ function Portal() {
               </div>
             }
           >
-            {[PAGES.get(url.pathname) ?? NoSuchPage].map((Current) => (
-              <Current key={place} />
-            ))}
+            <PageAt key={place} path={url.pathname} />
           </Suspense>
         </ErrorBoundary>
       </main>
-      <Toasts />
     </div>
   );
 }
 
 function SignedIn() {
-  const { data } = useWhoIsAsking();
+  const me = useWhoIsAsking();
+  if (!me.data) {
+    return (
+      me.error && (
+        <main className="sign-in">
+          <Failure error={me.error} retry={me.refetch} />
+        </main>
+      )
+    );
+  }
   return (
-    data && (
-      <MeContext value={data}>
-        <Portal />
-      </MeContext>
-    )
+    <MeContext value={me.data}>
+      <Portal lostAt={me.error ? me.dataUpdatedAt : undefined} />
+    </MeContext>
   );
 }
 
 export function App() {
-  const isSignedIn = useSetting(proof) !== "";
-  const attempt = useLinkAttempt();
-  useEffect(() => {
-    if (!isSignedIn) queryClient.clear();
-  }, [isSignedIn]);
+  const [signIn, attempt] = [useSetting(proof), useAttempt()];
   if (attempt === "pending") return null;
-  return isSignedIn ? <SignedIn /> : <SignIn />;
+  return (
+    <>
+      {signIn ? <SignedIn key={signIn} /> : <SignIn />}
+      <Toasts />
+    </>
+  );
 }

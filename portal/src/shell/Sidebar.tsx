@@ -1,9 +1,11 @@
 import {
   Bell,
   Cable,
+  CircleUser,
   Database,
   HeartPulse,
   House,
+  KeyRound,
   LayoutDashboard,
   LogOut,
   Mails,
@@ -17,6 +19,7 @@ import {
 import type { ReactNode } from "react";
 import { useOpenNoticeCount } from "../api/alerts";
 import { signOut } from "../api/client";
+import { useMay, useMe } from "../api/me";
 import { useActivities, useStatus, useViews } from "../api/queries";
 import { number, viewerZone } from "../lib/format";
 import { useEdited } from "../lib/hooks";
@@ -28,6 +31,7 @@ import { concerns, worst } from "../pages/health/concerns";
 import { useAction } from "../ui/actions";
 import { Link } from "../ui/Link";
 import { Failure } from "../ui/states";
+import { mayOpen } from "./pages";
 
 const ANALYSIS_PAGES = ["/dashboard", "/search", "/pivot", "/map", "/instance"];
 
@@ -42,6 +46,7 @@ function Entry({
   current: boolean;
   children: ReactNode;
 }) {
+  if (!mayOpen(useMay(), new URL(to, location.href).pathname)) return null;
   return (
     <Link to={to} aria-current={current ? "page" : undefined}>
       <Icon />
@@ -65,7 +70,8 @@ function OpenNotices() {
 function Places() {
   const { pathname, searchParams } = useUrl();
   const views = useViews().data?.views ?? [];
-  const activities = useActivities().data?.activities ?? [];
+  const [{ readAll }, all] = [useMay(), useActivities().data?.activities ?? []];
+  const activities = readAll ? all : [];
   const [view, activity] = ["view", "activity"].map(
     (name) => ANALYSIS_PAGES.includes(pathname) && searchParams.get(name),
   );
@@ -106,6 +112,9 @@ function Places() {
       <Entry {...page("/sql")} icon={Database}>
         SQL
       </Entry>
+      <Entry {...page("/access")} icon={KeyRound}>
+        Access
+      </Entry>
     </nav>
   );
 }
@@ -115,7 +124,7 @@ export function Sidebar() {
   // On a phone it is open at one address, so that following a link closes it.
   const [openAt, setOpenAt] = useEdited<string | null>(href);
   const isOpen = openAt === null;
-  const theme = useTheme();
+  const [theme, me, { read }] = [useTheme(), useMe(), useMay()];
   const leaving = useAction(signOut);
   const themeLabel = `Switch to the ${theme === "dark" ? "light" : "dark"} theme`;
   return (
@@ -125,7 +134,7 @@ export function Sidebar() {
           <img src="/logo.svg" alt="" width={24} height={24} />
           <span>Milepost</span>
         </Link>
-        <FindBox hasShortcut={pathname !== "/" && pathname !== "/find"} />
+        {read && <FindBox hasShortcut={pathname !== "/" && pathname !== "/find"} />}
         <button
           className="icon-button opener"
           aria-label="Menu"
@@ -135,7 +144,12 @@ export function Sidebar() {
           <Menu />
         </button>
       </div>
-      <Places />
+      {read && <Places />}
+      <nav className="who" aria-label="Account">
+        <Entry to="/account" current={pathname === "/account"} icon={CircleUser}>
+          <span className="clipped">{me.name}</span>
+        </Entry>
+      </nav>
       {leaving.error && <Failure error={leaving.error} />}
       <div className="foot">
         <span className="clipped" title={`Times are shown in your time zone, ${viewerZone}`}>

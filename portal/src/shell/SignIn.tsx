@@ -1,64 +1,86 @@
-import { useState, useSyncExternalStore } from "react";
-import { proof, signIn } from "../api/client";
-import { navigate } from "../lib/router";
-import { useAction } from "../ui/actions";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { signIn } from "../api/client";
+import { once } from "../api/queries";
+import type { SignInWays } from "../api/types";
 import { Field, Input } from "../ui/inputs";
 import { useTitle } from "../ui/layout";
 import { Failure } from "../ui/states";
-
-/** How signing in by a link is going. */
-let attempt: "pending" | Error | undefined;
-
-function report(outcome: typeof attempt): void {
-  attempt = outcome;
-  dispatchEvent(new Event("storage"));
-}
-
-export const useLinkAttempt = () => useSyncExternalStore(proof.subscribe, () => attempt);
-
-/** Signs in with the secret of a link, and takes it out of the address. */
-export function followSignInLinks(): void {
-  function follow() {
-    const secret = new URLSearchParams(location.hash.slice(1)).get("sign-in");
-    if (!secret) return;
-    navigate(location.pathname + location.search, { replace: true });
-    report("pending");
-    signIn(secret).then(() => report(undefined), report);
-  }
-  follow();
-  addEventListener("hashchange", follow);
-}
+import { forgetAttempt, goToProvider, useAttempt } from "./signInAttempt";
 
 export function SignIn() {
   useTitle("Sign in");
-  const [token, setToken] = useState("");
-  const { mutate, isPending, error } = useAction(
-    () => signIn(token),
-    () => report(undefined),
-  );
-  const failure = useLinkAttempt();
-  const shown = error ?? (failure instanceof Error ? failure : undefined);
+  const ways = useQuery(once<SignInWays>("/sign-in"));
+  const provider = ways.data?.provider;
+  const [byToken, setByToken] = useState(false);
+  const [user, setUser] = useState("");
+  const [secret, setSecret] = useState("");
+  const { mutate, reset, isPending, error } = useMutation({
+    mutationFn: (way: () => Promise<void>) => way(),
+    onMutate: forgetAttempt,
+    // What it holds has the password.
+    gcTime: 0,
+  });
+  const attempt = useAttempt();
+  const failure = error ?? (attempt instanceof Error ? attempt : ways.error);
+  function switchWay() {
+    setByToken(!byToken);
+    setSecret("");
+    reset();
+  }
+  const secretInput = { type: "password", required: true, value: secret, set: setSecret };
+  // The form would move under the pointer once the provider's button comes.
+  if (ways.isPending) return null;
   return (
     <main className="sign-in">
       <form
         className="card stack"
         onSubmit={(event) => {
           event.preventDefault();
-          mutate();
+          mutate(() => signIn(byToken ? { secret: secret.trim() } : { user: user.trim(), secret }));
         }}
       >
         <img src="/logo.svg" alt="" width={40} height={40} />
         <h1>Sign in to Milepost</h1>
-        <Field label="Token">
-          <Input type="password" autoComplete="current-password" autoFocus required value={token} set={setToken} />
-        </Field>
-        {shown && <Failure error={shown} />}
-        <button className="button primary" disabled={isPending}>
+        {failure && <Failure error={failure} />}
+        {provider && (
+          <>
+            <button type="button" className="button primary" disabled={isPending} onClick={() => mutate(goToProvider)}>
+              <span className="clipped">Sign in with {provider}</span>
+            </button>
+            <div className="or">or</div>
+          </>
+        )}
+        {byToken ? (
+          <Field label="Token">
+            <Input autoFocus {...secretInput} />
+          </Field>
+        ) : (
+          <>
+            <Field label="User name">
+              <Input
+                autoComplete="username"
+                autoCapitalize="none"
+                autoFocus={!provider}
+                required
+                value={user}
+                set={setUser}
+              />
+            </Field>
+            <Field label="Password">
+              <Input autoComplete="current-password" {...secretInput} />
+            </Field>
+          </>
+        )}
+        <button className={`button ${provider ? "" : "primary"}`} disabled={isPending}>
           Sign in
         </button>
+        <button type="button" className="button" onClick={switchWay}>
+          Use a {byToken ? "password" : "token"} instead
+        </button>
         <p className="quiet small">
-          Ask whoever runs Milepost for a token or a link. Beside the server, <code>milepost portal</code> prints a link
-          that signs in.
+          Ask whoever runs Milepost for access. Beside the server, <code>milepost portal</code> prints a link that signs
+          in.
         </p>
       </form>
     </main>

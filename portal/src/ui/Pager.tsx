@@ -1,4 +1,4 @@
-import { here } from "../lib/router";
+import { here, useParams } from "../lib/router";
 import { Link } from "./Link";
 
 interface Props {
@@ -16,6 +16,24 @@ export function Pager({ param = "offset", offset, size, next }: Props) {
       {offset > 0 && (
         <Link className="button" to={here({ [param]: Math.max(0, offset - size) })}>
           Previous
+        </Link>
+      )}
+      {next && (
+        <Link className="button" to={here({ [param]: next })}>
+          Next
+        </Link>
+      )}
+    </div>
+  );
+}
+
+/** For a list in which each page names only the next. */
+export function CursorPager({ param, next }: { param: string; next?: number | null }) {
+  return (
+    <div className="row">
+      {useParams().has(param) && (
+        <Link className="button" to={here({ [param]: null })}>
+          First page
         </Link>
       )}
       {next && (

@@ -106,7 +106,10 @@ export function FacetForm({
         <Checkbox label="Show every item" checked={!facet.show} set={(all) => setShown(all ? null : names(items))} />
         {facet.show && <Several label="Items shown" options={names(items)} value={facet.show} set={setShown} />}
       </div>
-      <Field label="Only instances where" hint="A SQL condition, such as Warehouse = 'W1'. Empty shows them all.">
+      <Field
+        label="Only instances where"
+        hint="A SQL condition, such as Warehouse = 'W1'. Empty shows them all. Customer = $partner gives each reader the rows of their own attribute “partner”, and $user is their name."
+      >
         <Input className="mono" {...editing("rows")} />
       </Field>
       <Parts

@@ -1,8 +1,9 @@
 // Why something might exist and still not be found. Each reason is either ruled out or named.
 
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { once, useStatus } from "../../api/queries";
+import { useState, type ReactNode } from "react";
+import { useMay } from "../../api/me";
+import { once, useStatus, useViews } from "../../api/queries";
 import type { Found, Rejects, Status } from "../../api/types";
 import { counted, listed, number, preciseTime, sentence } from "../../lib/format";
 import { healthLink } from "../../lib/links";
@@ -23,7 +24,8 @@ interface MentionProps {
   reassures?: boolean;
 }
 
-export function RejectsMentioning({ text, whole, reassures }: MentionProps) {
+function Mentions({ text, whole, reassures }: MentionProps) {
+  const { readBodies } = useMay();
   const q = whole ? JSON.stringify(text) : text;
   const query = useQuery(once<Rejects>(withQuery("/rejects", { q, limit: LISTED_REJECTS })));
   if (reassures ? query.error || query.data?.rejects.length : !query.error && !query.data?.rejects.length) return null;
@@ -31,7 +33,10 @@ export function RejectsMentioning({ text, whole, reassures }: MentionProps) {
     <Loaded query={query}>
       {({ rejects, next }) =>
         rejects.length === 0 ? (
-          <Notice tone="good">No rejected event mentions it.</Notice>
+          <Notice tone="good">
+            No rejected event mentions it.
+            {!readBodies && " You may not read bodies, so rejected messages do not count."}
+          </Notice>
         ) : (
           <Notice
             tone="warning"
@@ -55,10 +60,43 @@ export function RejectsMentioning({ text, whole, reassures }: MentionProps) {
   );
 }
 
-function Checks({ status, found: { backlog, now } }: { status: Status; found: Found }) {
+export function RejectsMentioning(props: MentionProps) {
+  return useMay().readAll && <Mentions {...props} />;
+}
+
+function Backlog({ found: { backlog, now }, children }: { found: Found; children?: ReactNode }) {
+  return backlog > 0 ? (
+    <Notice tone="warning">
+      <strong>{counted(backlog, "event was", "events were")} accepted and not yet searchable.</strong> It may be among
+      them, so search again in a moment.
+    </Notice>
+  ) : (
+    <Notice tone="good">
+      The data is current: nothing accepted by {preciseTime(now)} was still waiting. {children}
+    </Notice>
+  );
+}
+
+function ReaderChecks({ found }: { found: Found }) {
+  const views = useViews().data?.views ?? [];
+  return (
+    <>
+      <Notice tone="info">
+        Searched, with the archive: only what you may read
+        {views.length > 0 && `, in ${listed(views.map(({ name }) => name))}`}. An operator can look further, and see
+        whether a source is silent or an event was rejected.
+      </Notice>
+      <Backlog found={found} />
+    </>
+  );
+}
+
+function Checks({ status, found }: { status: Status; found: Found }) {
   // Events that come after the search must not seem to have been searched.
   const [{ sources, activities }] = useState(status);
-  const arrivals = sources.map((source) => source.last_received_at).filter((at) => Date.parse(at) <= Date.parse(now));
+  const arrivals = sources
+    .map((source) => source.last_received_at)
+    .filter((at) => Date.parse(at) <= Date.parse(found.now));
   const latest = arrivals.sort((a, b) => Date.parse(a) - Date.parse(b)).at(-1);
   const silent = silentSources(status);
   return (
@@ -73,19 +111,11 @@ function Checks({ status, found: { backlog, now } }: { status: Status; found: Fo
           {sentence(fault)}
         </Notice>
       ))}
-      {backlog > 0 ? (
-        <Notice tone="warning">
-          <strong>{counted(backlog, "event was", "events were")} accepted and not yet searchable.</strong> It may be
-          among them, so search again in a moment.
-        </Notice>
-      ) : (
-        <Notice tone="good">
-          The data is current: nothing accepted by {preciseTime(now)} was still waiting.{" "}
-          {sources.length === 0
-            ? "No event has arrived yet."
-            : latest && `The latest event arrived at ${preciseTime(latest)}.`}
-        </Notice>
-      )}
+      <Backlog found={found}>
+        {sources.length === 0
+          ? "No event has arrived yet."
+          : latest && `The latest event arrived at ${preciseTime(latest)}.`}
+      </Backlog>
       {silent ? (
         <Notice
           tone="warning"
@@ -105,10 +135,15 @@ function Checks({ status, found: { backlog, now } }: { status: Status; found: Fo
 }
 
 export function Assurance({ text, found }: { text: string; found: Found }) {
+  const [{ readAll }, query] = [useMay(), useStatus()];
   return (
     <Card title="How sure is this?">
       <div className="checks">
-        <Loaded query={useStatus()}>{(status) => <Checks key={found.now} status={status} found={found} />}</Loaded>
+        {readAll ? (
+          <Loaded query={query}>{(status) => <Checks key={found.now} status={status} found={found} />}</Loaded>
+        ) : (
+          <ReaderChecks found={found} />
+        )}
         <RejectsMentioning text={text} reassures />
       </div>
     </Card>

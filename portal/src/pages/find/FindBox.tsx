@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Search } from "lucide-react";
 import { useEffect, useId, useRef, useState, type KeyboardEvent } from "react";
+import { useMay } from "../../api/me";
 import { once } from "../../api/queries";
 import type { Found, Hit } from "../../api/types";
 import { useEdited, useSettled } from "../../lib/hooks";
@@ -13,7 +14,12 @@ const SUGGESTIONS = 6;
 const TYPING_MS = 200;
 const FEWEST_CHARACTERS = 3;
 
-export const hitLink = (hit: Hit): string => instanceLink(hit.activity, hit.id, hit.first_at);
+/** A reader of views may not open a flow, and gets a service instance as any other instance. */
+export function useHitLink(): (hit: Hit) => string {
+  const { readAll } = useMay();
+  return ({ activity, id, first_at: at }) =>
+    readAll ? instanceLink(activity, id, at) : withQuery("/instance", { activity, id, at });
+}
 
 /** A service instance that failed has ended too, and must not look fine. */
 export function HitBadge({ hit }: { hit: Hit }) {
@@ -50,7 +56,7 @@ interface Props {
 }
 
 export function FindBox({ large = false, hasShortcut = true, initial = "" }: Props) {
-  const [id, input] = [useId(), useShortcut(hasShortcut)];
+  const [id, input, hitLink] = [useId(), useShortcut(hasShortcut), useHitLink()];
   const [text, setText] = useEdited(initial);
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(-1);

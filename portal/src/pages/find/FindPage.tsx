@@ -12,7 +12,7 @@ import { Card, Page, Table } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { Empty, Loaded, Loading, Notice } from "../../ui/states";
 import { Assurance, RejectsMentioning } from "./Assurance";
-import { FindBox, HitBadge, hitLink } from "./FindBox";
+import { FindBox, HitBadge, useHitLink } from "./FindBox";
 
 const FIRST_HITS = 50;
 const MOST_HITS = 1000;
@@ -47,6 +47,7 @@ function Marked({ text, part }: { text: string; part: string }) {
 
 function Hits({ found, text, limit }: { found: Found; text: string; limit: number }) {
   const { hits, more, not_searched, backlog } = found;
+  const hitLink = useHitLink();
   const ofItems = hits.filter((hit) => hit.exact && !NAMES.includes(hit.matched));
   const shared = [
     ...new Map(ofItems.map((hit) => [JSON.stringify([hit.activity, hit.matched, hit.value]), hit])).values(),
@@ -176,7 +177,7 @@ function NoHits({ found, text, limit }: { found: Found; text: string; limit: num
 
 export function Findings({ text, lists }: { text: string; lists: boolean }) {
   const limit = Math.min(MOST_HITS, Number(useParams().get("limit")) || FIRST_HITS);
-  const [found, activities] = [useFound(text, limit), useActivities()];
+  const [found, activities, hitLink] = [useFound(text, limit), useActivities(), useHitLink()];
   const only = !lists && found.data && meant(found.data, activities.data);
   const target = only && `${hitLink(only)}&${new URLSearchParams({ q: text }).toString()}`;
   useEffect(() => {

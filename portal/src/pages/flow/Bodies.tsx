@@ -1,5 +1,6 @@
 import { ChevronDown, X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
+import { useMay } from "../../api/me";
 import { bodyBytes, type BodyKey } from "../../api/messages";
 import type { FlowService } from "../../api/types";
 import { download } from "../../lib/download";
@@ -118,7 +119,7 @@ interface Props {
 }
 
 export function Bodies({ shown, other, services, chosen }: Props) {
-  const body = useBody(shown);
+  const [body, { design }] = [useBody(shown), useMay()];
   const top = useRef<HTMLDivElement>(null);
   const comparedId = other?.id;
   useEffect(() => {
@@ -127,9 +128,11 @@ export function Bodies({ shown, other, services, chosen }: Props) {
   }, [comparedId]);
   const actions = (
     <>
-      <Link className="button" to={profileLink(undefined, storedSample(shown.id, chosen))}>
-        Use in a profile
-      </Link>
+      {design && (
+        <Link className="button" to={profileLink(undefined, storedSample(shown.id, chosen))}>
+          Use in a profile
+        </Link>
+      )}
       <Popover
         face={
           <>

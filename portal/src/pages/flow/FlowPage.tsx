@@ -1,19 +1,21 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { hasStatus } from "../../api/client";
+import { useMay } from "../../api/me";
 import { flowOf, recordsOfService } from "../../api/messages";
 import type { Flow } from "../../api/types";
 import { counted, number } from "../../lib/format";
 import { findLink, instanceLink } from "../../lib/links";
 import { here, offsetParam, useParams } from "../../lib/router";
 import { StatusBadge } from "../../ui/bits";
-import { Page, Tabs } from "../../ui/layout";
+import { Card, Page, Tabs } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { ListCard } from "../../ui/ListCard";
 import { Pager } from "../../ui/Pager";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { RejectsMentioning } from "../find/Assurance";
 import { FailedHops } from "../messages/FailedHops";
+import { NoBodies } from "../messages/NoBodies";
 import { Bodies } from "./Bodies";
 import { asTracked, chosenBodies, serviceChoice, usualBody, usualService } from "./choice";
 import "./flow.css";
@@ -47,7 +49,7 @@ function FlowOf({
   offset: number;
   flow: Flow;
 }) {
-  const params = useParams();
+  const [params, { readBodies }] = [useParams(), useMay()];
   const chosen = params.get("service") ?? usualService(services, id)?.instance;
   const recordsOffset = offsetParam(params, "records");
   const records = useQuery({
@@ -94,7 +96,14 @@ function FlowOf({
             <FlowGraph {...graph} services={services} />
           )}
         </div>
-        {body && <Bodies shown={body} other={other} services={services} chosen={chosen} />}
+        {body &&
+          (readBodies ? (
+            <Bodies shown={body} other={other} services={services} chosen={chosen} />
+          ) : (
+            <Card title="Body">
+              <NoBodies>An admin can give you that right.</NoBodies>
+            </Card>
+          ))}
         <div className="stack beside">
           <ListCard title="Part of" entries={instances}>
             {(it) => (

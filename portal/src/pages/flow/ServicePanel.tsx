@@ -1,4 +1,5 @@
 import { Columns2 } from "lucide-react";
+import { useMay } from "../../api/me";
 import type { FlowService, TrackedRecord, TrackedRecords } from "../../api/types";
 import { bytes, counted, preciseTime, sentence } from "../../lib/format";
 import { flowLink, messagesLink } from "../../lib/links";
@@ -56,6 +57,7 @@ interface Props {
 export function ServicePanel({ instance, summary, page: { records, total, next_offset }, offset }: Props) {
   const { service, state } = records[0] ?? summary ?? {};
   const [taken, given] = ["in", "out"].map((direction) => bodyKeyOf(records.find((it) => it.direction === direction)));
+  const { readBodies } = useMay();
   const took = summary && timeTaken(summary);
   return (
     <Card title="Service instance" actions={state && <StateBadge state={state} />}>
@@ -99,7 +101,7 @@ export function ServicePanel({ instance, summary, page: { records, total, next_o
       {summary?.before_parent && <Notice tone="warning">{SKEW}</Notice>}
       <div className="row apart">
         <h3>{counted(total, "record")}</h3>
-        {taken && given && !summary?.trace && (
+        {readBodies && taken && given && !summary?.trace && (
           <Link className="button" to={bodyChoice(taken, given)}>
             <Columns2 /> Compare in and out
           </Link>

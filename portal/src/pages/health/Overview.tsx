@@ -1,6 +1,7 @@
 import { Fragment } from "react";
 import { useStuckCount } from "../../analysis/usual";
 import { call } from "../../api/client";
+import { useMay } from "../../api/me";
 import type { ActivityStatus, Maintained, Status } from "../../api/types";
 import { ago, bytes, clockTime, counted, number } from "../../lib/format";
 import { healthLink, searchLink } from "../../lib/links";
@@ -59,6 +60,7 @@ function Throughput({ status: { throughput, backlog, events, rejected, now } }: 
 }
 
 function Sources({ status: { sources, now } }: { status: Status }) {
+  const { operate } = useMay();
   return (
     <Card title="Sources">
       {sources.length === 0 ? (
@@ -79,13 +81,15 @@ function Sources({ status: { sources, now } }: { status: Status }) {
                   {source.silent && (
                     <span className="row">
                       <span className="badge warning">Silent</span>
-                      <ActionButton
-                        className="button subtle"
-                        title="Stop warning about it, until it sends again"
-                        action={() => call("/sources/retire", { source: source.name })}
-                      >
-                        Retire
-                      </ActionButton>
+                      {operate && (
+                        <ActionButton
+                          className="button subtle"
+                          title="Stop warning about it, until it sends again"
+                          action={() => call("/sources/retire", { source: source.name })}
+                        >
+                          Retire
+                        </ActionButton>
+                      )}
                     </span>
                   )}
                 </td>
@@ -140,6 +144,7 @@ function ActivityRow({ activity: it, countsStuck }: { activity: ActivityStatus; 
 const tended = ({ archived, purged }: Maintained) => `${number(archived)} archived, ${number(purged)} purged`;
 
 function Upkeep({ status: { upkeep, storage, now, version } }: { status: Status }) {
+  const { operate } = useMay();
   const parts = {
     "Events and indexes": storage.store,
     Journal: storage.journal,
@@ -161,12 +166,14 @@ function Upkeep({ status: { upkeep, storage, now, version } }: { status: Status 
       <Card
         title="Upkeep"
         actions={
-          <ActionButton
-            disabled={upkeep.running}
-            action={async () => `Upkeep is done: ${tended(await call<Maintained>("/maintain", {}))}`}
-          >
-            Run now
-          </ActionButton>
+          operate && (
+            <ActionButton
+              disabled={upkeep.running}
+              action={async () => `Upkeep is done: ${tended(await call<Maintained>("/maintain", {}))}`}
+            >
+              Run now
+            </ActionButton>
+          )
         }
       >
         <dl className="facts spread">

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { stuckFilter, stuckMeaning, useStuckCount, useUsual, type Usual } from "../../analysis/usual";
+import { useMay } from "../../api/me";
 import { isBuiltIn } from "../../api/messages";
 import { live } from "../../api/queries";
 import type { Attention, Standing, Status } from "../../api/types";
@@ -123,7 +124,7 @@ function StuckIn({ activity, usual, status }: { activity: string; usual: Usual; 
   const chosen = textParam(useParams(), "idle");
   const idleFor = chosen ?? usual.stuckAfter;
   const [edited, setEdited] = useEdited(idleFor);
-  const count = useStuckCount(activity, idleFor).data;
+  const [count, { operate }] = [useStuckCount(activity, idleFor).data, useMay()];
   return (
     <>
       <div className="row apart">
@@ -142,7 +143,7 @@ function StuckIn({ activity, usual, status }: { activity: string; usual: Usual; 
         {!!count && (
           <div className="row">
             <Link to={searchLink({ activity }, { filter: stuckFilter(idleFor) })}>{counted(count, "instance")}</Link>
-            {!isBuiltIn(activity) && (
+            {operate && !isBuiltIn(activity) && (
               <Opener face="Mark all as completed…">
                 {(close) => <CloseDialog activity={activity} which={{ idle_for: idleFor }} close={close} />}
               </Opener>

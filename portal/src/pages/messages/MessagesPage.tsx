@@ -2,6 +2,7 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { Mails, SearchX } from "lucide-react";
 import { memo, useMemo } from "react";
 import { call } from "../../api/client";
+import { useMay } from "../../api/me";
 import { queryClient } from "../../api/queries";
 import type { MessageMatches, MessageSearch, TrackedRecord } from "../../api/types";
 import { bytes, counted, preciseTime, sentence, shortened } from "../../lib/format";
@@ -12,6 +13,7 @@ import { Card, Page, Table } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import "./messages.css";
+import { NoBodies } from "./NoBodies";
 import { Properties } from "./Properties";
 import { isNarrowed, SearchForm, TEXT_FIELDS } from "./SearchForm";
 import { deedOf } from "./words";
@@ -133,7 +135,7 @@ function Matches({ search }: { search: MessageSearch }) {
 }
 
 export function MessagesPage() {
-  const params = useParams();
+  const [params, { readBodies }] = [useParams(), useMay()];
   const search = useMemo(
     (): MessageSearch => ({
       ...Object.fromEntries(TEXT_FIELDS.map((name) => [name, params.get(name) || undefined])),
@@ -150,7 +152,13 @@ export function MessagesPage() {
   return (
     <Page title="Messages">
       <SearchForm search={search} run={run} />
-      <Matches search={search} />
+      {search.text && !readBodies ? (
+        <NoBodies>
+          This search looks for text in them. <Link to={here({ text: null })}>Search without the text</Link>
+        </NoBodies>
+      ) : (
+        <Matches search={search} />
+      )}
     </Page>
   );
 }

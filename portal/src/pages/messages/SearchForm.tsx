@@ -1,11 +1,12 @@
 import { Search } from "lucide-react";
+import { useMay } from "../../api/me";
 import type { MessageSearch } from "../../api/types";
 import { useEdited } from "../../lib/hooks";
 import { STATE_WORDS } from "../../ui/bits";
 import { Field, Input, Select, TimeInput } from "../../ui/inputs";
 import { Link } from "../../ui/Link";
+import { namedPairs, PairInputs, type Pair } from "../../ui/PairInputs";
 import { propertyText } from "./Properties";
-import { namedPairs, PropertyInputs, type Pair } from "./PropertyInputs";
 import { DIRECTION_WORDS } from "./words";
 
 export const TEXT_FIELDS = ["service", "type", "state", "direction", "from", "to", "text"] as const;
@@ -16,6 +17,7 @@ export const isNarrowed = (search: MessageSearch): boolean => Object.values(sear
 
 export function SearchForm({ search, run }: { search: MessageSearch; run: (search: MessageSearch) => void }) {
   const [edited, setEdited] = useEdited<MessageSearch & { pairs?: Pair[] }>(search);
+  const { readBodies } = useMay();
   const { pairs: editedPairs, ...fields } = edited;
   const pairs =
     editedPairs ?? Object.entries(search.properties ?? {}).map(([name, value]): Pair => [name, propertyText(value)]);
@@ -52,12 +54,14 @@ export function SearchForm({ search, run }: { search: MessageSearch; run: (searc
         <Field label="Before">
           <TimeInput {...field("to")} />
         </Field>
-        <Field label="Text in the body">
-          <Input {...field("text")} />
-        </Field>
+        {readBodies && (
+          <Field label="Text in the body">
+            <Input {...field("text")} />
+          </Field>
+        )}
       </div>
       <div className="row apart">
-        <PropertyInputs pairs={pairs} set={(it) => setEdited({ ...edited, pairs: it })} />
+        <PairInputs label="Property" pairs={pairs} set={(it) => setEdited({ ...edited, pairs: it })} />
         <div className="row">
           {isNarrowed(search) && (
             <Link className="button" to="/messages">

@@ -14,7 +14,7 @@ function Forecast({ outcome: { matched, events, rejected, without_body, without_
       {counted(rejected, "reject")}.
       {without_body > 0 && ` It would leave out ${counted(without_body, "record")} with no stored body.`}
       {without_property > 0 &&
-        ` It would leave out ${counted(without_property, "record")} with a needed property masked or not kept.`}
+        ` It would leave out ${counted(without_property, "record")} with a needed property that was not kept.`}
     </Notice>
   );
 }

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { findActivity } from "../../analysis/catalog";
+import { useMay } from "../../api/me";
 import type { Activities } from "../../api/types";
 import { profileLink } from "../../lib/links";
 import { navigate } from "../../lib/router";
@@ -33,6 +34,7 @@ export function Editor({ document, activities, stored, sample, choose }: Props) 
   const names = activities.activities.filter((it) => !it.built_in).map(({ name }) => name);
   const { draft, setDraft, discard, isBehind } = useDraft(profileDraft(stored, names[0]));
   const { profile } = draft;
+  const { readBodies } = useMay();
   const setProfile = (profile: Profile) => setDraft({ ...draft, profile });
   const activity = findActivity(activities, profile.activity ?? "");
   const slots = slotsOf(profile, activity);
@@ -62,8 +64,14 @@ export function Editor({ document, activities, stored, sample, choose }: Props) 
     <>
       <Opener
         face="Fill history…"
-        disabled={isEdited}
-        title={isEdited ? "Deploy or discard the changes first" : undefined}
+        disabled={isEdited || !readBodies}
+        title={
+          !readBodies
+            ? "It needs the right to read message bodies"
+            : isEdited
+              ? "Deploy or discard the changes first"
+              : undefined
+        }
       >
         {(close) => <BackfillDialog name={stored[0]} close={close} />}
       </Opener>

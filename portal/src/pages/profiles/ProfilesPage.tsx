@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useMay } from "../../api/me";
 import { useActivities } from "../../api/queries";
 import { here, navigate, textParam, useParams } from "../../lib/router";
 import { Page } from "../../ui/layout";
@@ -12,7 +13,8 @@ import type { OwnSample, Sample } from "./sample";
 
 export default function ProfilesPage() {
   const [params, definitions, activities] = [useParams(), useDocument(), useActivities()];
-  const [name, message] = [textParam(params, "profile"), textParam(params, "message")];
+  const { readBodies } = useMay();
+  const [name, message] = [textParam(params, "profile"), readBodies ? textParam(params, "message") : undefined];
   // It is too large for the address. Held here, it stays from one profile to the next.
   const [own, setOwn] = useState<OwnSample>();
   function choose(sample: Sample) {

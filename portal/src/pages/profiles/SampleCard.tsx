@@ -1,13 +1,14 @@
 import { MousePointerClick } from "lucide-react";
+import { useMay } from "../../api/me";
 import type { Outline } from "../../api/types";
 import { number, sentence } from "../../lib/format";
 import { flowLink } from "../../lib/links";
 import { Select } from "../../ui/inputs";
 import { Card } from "../../ui/layout";
 import { Link } from "../../ui/Link";
+import { PairInputs } from "../../ui/PairInputs";
 import { Empty, Failure, Loading, Notice } from "../../ui/states";
 import { propertyText } from "../messages/Properties";
-import { PropertyInputs } from "../messages/PropertyInputs";
 import type { Profile, Source } from "./profile";
 import type { LoadedSample, Sample } from "./sample";
 import { SampleChoice } from "./SampleChoice";
@@ -99,13 +100,16 @@ function Chosen(props: Props) {
           <Tree label="Properties" nodes={properties} />
         </>
       )}
-      {own && <PropertyInputs pairs={own.properties} set={(it) => choose({ own: { ...own, properties: it } })} />}
+      {own && (
+        <PairInputs label="Property" pairs={own.properties} set={(it) => choose({ own: { ...own, properties: it } })} />
+      )}
     </>
   );
 }
 
 export function SampleCard(props: Props) {
   const { sample, choose, profile } = props;
+  const { readBodies } = useMay();
   return (
     <Card title="Sample" actions={<SampleChoice sample={sample} choose={choose} on={profile.on} />}>
       {sample.own || sample.message !== undefined ? (
@@ -113,6 +117,7 @@ export function SampleCard(props: Props) {
       ) : (
         <Empty icon={MousePointerClick} title="Choose a sample message">
           <p>Then click its values to say where each goes, and see the event that it would give.</p>
+          {!readBodies && <p>You may not read stored messages’ bodies, so paste one or choose a file.</p>}
         </Empty>
       )}
     </Card>

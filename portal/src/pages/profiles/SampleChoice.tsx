@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ClipboardPaste, FileUp, Mail } from "lucide-react";
 import { useRef, useState } from "react";
+import { useMay } from "../../api/me";
 import { once } from "../../api/queries";
 import type { MessageMatches } from "../../api/types";
 import { bytes } from "../../lib/format";
@@ -87,6 +88,7 @@ function Stored({ choose, on = {}, close }: Omit<Props, "sample"> & { close: () 
 }
 
 export function SampleChoice({ sample, choose, on }: Props) {
+  const { readBodies } = useMay();
   const picker = useRef<HTMLInputElement>(null);
   const take = async (name: string, body: Blob) => choose({ own: await ownSample(name, body, sample.own?.properties) });
   const reading = useMutation({
@@ -120,15 +122,17 @@ export function SampleChoice({ sample, choose, on }: Props) {
           target.value = "";
         }}
       />
-      <Popover
-        face={
-          <>
-            <Mail /> Stored message
-          </>
-        }
-      >
-        {(close) => <Stored choose={choose} on={on} close={close} />}
-      </Popover>
+      {readBodies && (
+        <Popover
+          face={
+            <>
+              <Mail /> Stored message
+            </>
+          }
+        >
+          {(close) => <Stored choose={choose} on={on} close={close} />}
+        </Popover>
+      )}
       {reading.error && <Failure error={reading.error} />}
     </>
   );

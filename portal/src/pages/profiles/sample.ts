@@ -6,7 +6,7 @@ import { call } from "../../api/client";
 import { bodyBytes, isSpan, recordsOfMessage, recordsOfService } from "../../api/messages";
 import type { Message, Outline, TrackedRecord } from "../../api/types";
 import type { StoredSample } from "../../lib/links";
-import { namedPairs, type Pair } from "../messages/PropertyInputs";
+import { namedPairs, type Pair } from "../../ui/PairInputs";
 import { listOf, type Profile } from "./profile";
 
 /** Pasted, or read from a file. */
