@@ -76,7 +76,7 @@ test("home follows the events live", async ({ page, server }) => {
     { id: "LOST", milestone: "Shipped" },
     { id: "SHIP-9", end: true },
   ]);
-  await expect(card).toContainText(/^Order1 orphanActive1Completed13/);
+  await expect(card).toContainText(/^Order 1 orphanActive1Completed13/);
 });
 
 test("not found names the rejected event, whose correction makes it found", async ({
