@@ -127,6 +127,8 @@ test("a pivot's figure becomes an alert, which is edited, disabled and deleted",
   await saveAs(page, "Too little");
   const rule = { view: "Sales", measure: "Revenue", slice: { Place: "Oslo" }, above: null, below: 20000.5 };
   expect((await server.call("/alerts")).alerts).toMatchObject([{ rule: { ...rule, priority: "high" } }]);
+  await expect.poll(async () => (await server.call("/notices")).total).toBe(1);
+  await page.reload();
   await expect(entry(page, "Too little")).toContainText("Raised");
   await expectAccessible(page);
   await button(page, "Disable").click();

@@ -70,6 +70,9 @@ export function fieldOf({ columns }: Catalog, name: string): Field {
   return columns.find((column) => sameName(column.name, name)) ?? { name, type: "text" };
 }
 
+export const milestonesOf = ({ columns }: Catalog): string[] =>
+  columns.filter(({ name, type }) => type === "timestamp" && !name.startsWith("_")).map(({ name }) => name);
+
 /** Of a column, a level or a measure. */
 export function labelOf(name: string): string {
   if (name === ELAPSED.name) return "Lead time";

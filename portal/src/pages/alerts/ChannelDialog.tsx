@@ -63,6 +63,7 @@ function Located({
         <Input
           aria-label={`${label}: ${PLACES[place as Place].toLowerCase()}`}
           type={place === "plain" ? "url" : "text"}
+          placeholder={{ plain: "https://…", env: "Its name", file: "Its path" }[place]}
           required
           value={text}
           set={(it) => put(place, it)}

@@ -9,8 +9,8 @@ import { Select } from "../../ui/inputs";
 import { Card } from "../../ui/layout";
 import type { Editing } from "../designer/fields";
 import { ruleOf } from "./AlertMe";
-import { Line } from "./fields";
-import { InstanceForm, ServerForm, type RuleProps } from "./KindForms";
+import { Line, type RuleProps } from "./fields";
+import { InstanceForm, ServerForm } from "./KindForms";
 import { asKind, kindOf, KINDS, telling } from "./rule";
 
 const subjectText = ({ view, activity }: Subject): string => (view ? `${activity} in ${view}` : activity);

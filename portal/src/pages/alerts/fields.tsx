@@ -1,10 +1,16 @@
 // The inputs that the forms of a rule share.
 
 import { useId, type ComponentProps, type ReactNode } from "react";
+import type { AlertRule } from "../../api/alerts";
 import { useMay } from "../../api/me";
 import { Checkbox, Input, Select, SpanInput } from "../../ui/inputs";
 import { useDocument } from "../designer/document";
 import type { Editing } from "../designer/fields";
+
+export interface RuleProps {
+  rule: AlertRule;
+  edit: (change: AlertRule) => void;
+}
 
 type Optional<T> = { value?: T | null; set: (value: T | undefined) => void };
 
