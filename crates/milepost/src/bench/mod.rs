@@ -1,5 +1,6 @@
 //! `milepost bench`: times a server of its own through the HTTP API, and checks its answers.
 
+mod alerts;
 mod figures;
 mod messages;
 mod reads;
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// Measure message tracking instead: each order is a flow of six message events, and a tenth as many have bodies
     #[arg(long, conflicts_with = "load")]
     messages: bool,
+    /// Measure what 100 alerts cost instead, with as many orders again that wait for a deadline
+    #[arg(long, conflicts_with_all = ["load", "messages"])]
+    alerts: bool,
     /// Where to put its throw-away data [default: the temporary folder]
     #[arg(long, value_name = "DIR")]
     in_folder: Option<PathBuf>,
@@ -72,7 +76,11 @@ fn measure(args: &Args, output: &Output) -> Result<()> {
         .prefix("milepost-bench-")
         .tempdir_in(args.in_folder.clone().unwrap_or_else(std::env::temp_dir))?;
     let (mut figures, orders) = (Figures::default(), args.orders);
-    let workload = if args.messages { messages::measure } else { measure_orders };
+    let workload = match args {
+        Args { messages: true, .. } => messages::measure,
+        Args { alerts: true, .. } => alerts::measure,
+        _ => measure_orders,
+    };
     workload(&mut figures, orders, folder.path())?;
     output.print(&serde_json::json!({ "orders": orders, "figures": figures.0 }), |page| {
         page.line(format!("{} orders, {} events", number(orders), number(orders * workload::EVENTS_PER_ORDER)));

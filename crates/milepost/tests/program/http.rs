@@ -37,7 +37,7 @@ pub fn call(server: &Server, method: &str, path: &str, headers: &[(&str, &str)],
     Reply { status: head.status.as_u16(), headers: head.headers, text: body.read_to_string().unwrap() }
 }
 
-fn call_as(token: &str, server: &Server, method: &str, path: &str, body: &[u8]) -> Reply {
+pub fn call_as(token: &str, server: &Server, method: &str, path: &str, body: &[u8]) -> Reply {
     let headers =
         [("authorization", &*format!("Bearer {token}")), ("content-type", "application/x-www-form-urlencoded")];
     call(server, method, path, &headers, body)
@@ -52,20 +52,8 @@ fn post(server: &Server, path: &str, body: impl AsRef<[u8]>) -> Reply {
 }
 
 #[test]
-fn every_described_route_but_healthz_and_sign_in_wants_a_token() {
-    let server = Server::with_orders();
-    let description = get(&server, "/api/v1/openapi.json");
-    let paths = description.json()["paths"].as_object().unwrap().clone();
-    assert!(paths.contains_key("/api/v1/events") && paths.contains_key("/metrics"));
-    for (path, methods) in paths {
-        for method in methods.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
-            let path = path.replace("{activity}", "Order").replace("{id}", "1").replace("{number}", "1");
-            let [wrong, right] = ["wrong", TOKEN].map(|token| call_as(token, &server, &method, &path, b""));
-            let open = [("/healthz", 200), ("/api/v1/sign-in", 415)].into_iter().find(|(open, _)| *open == path);
-            assert_eq!(wrong.status, open.map_or(401, |(_, status)| status), "{method} {path}");
-            assert!(right.status != 401 && !right.text.contains("no route takes"), "{method} {path}: {}", right.text);
-        }
-    }
+fn the_description_defines_all_that_it_refers_to() {
+    let description = get(&Server::empty(), "/api/v1/openapi.json");
     assert_eq!(
         description.json()["components"]["schemas"]["InstanceStatus"]["enum"],
         json!(["active", "completed", "orphan"])

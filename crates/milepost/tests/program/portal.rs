@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::http::{Reply, call};
 use crate::running::{Server, TOKEN, assert_says, program, run, spawn};
 
-struct SignedIn {
+pub struct SignedIn {
     cookie: String,
     proof: String,
 }
@@ -15,22 +15,34 @@ fn try_sign_in(server: &Server, secret: &str, origin: &str) -> Reply {
     call(server, "POST", "/api/v1/sign-in", &headers, json!({"secret": secret}).to_string().as_bytes())
 }
 
+pub fn try_password(server: &Server, user: &str, password: &str) -> Reply {
+    let body = json!({"user": user, "secret": password}).to_string();
+    call(server, "POST", "/api/v1/sign-in", &[("content-type", "application/json")], body.as_bytes())
+}
+
 impl SignedIn {
     fn with(server: &Server, secret: &str) -> Self {
-        let reply = try_sign_in(server, secret, &server.url);
+        Self::from(try_sign_in(server, secret, &server.url))
+    }
+
+    pub fn from(reply: Reply) -> Self {
         let cookie = reply.headers["set-cookie"].to_str().unwrap();
         assert_says(cookie, &["HttpOnly", "SameSite=Strict"]);
         let value = cookie.split(['=', ';']).nth(1).unwrap();
         Self { cookie: value.into(), proof: reply.json()["proof"].as_str().unwrap().into() }
     }
 
-    fn call(&self, server: &Server, method: &str, path: &str) -> u16 {
+    pub fn ask(&self, server: &Server, method: &str, path: &str, body: &str) -> Reply {
         let cookie = format!("other=1; milepost-{}={}", server.url.rsplit(':').next().unwrap(), self.cookie);
-        call(server, method, path, &[("cookie", &cookie), ("milepost-proof", &self.proof)], b"").status
+        call(server, method, path, &[("cookie", &cookie), ("milepost-proof", &self.proof)], body.as_bytes())
     }
 
-    fn works(&self, server: &Server) -> bool {
-        self.call(server, "GET", "/api/v1/status") == 200
+    fn call(&self, server: &Server, method: &str, path: &str) -> u16 {
+        self.ask(server, method, path, "").status
+    }
+
+    pub fn works(&self, server: &Server) -> bool {
+        self.call(server, "GET", "/api/v1/me") == 200
     }
 }
 

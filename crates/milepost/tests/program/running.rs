@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use milepost_client::Client;
+use milepost_client::api::Mode;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -58,14 +59,14 @@ pub fn spawn(command: &mut Command) -> (Child, String) {
     (process, serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().into())
 }
 
-fn serve(home: &Path) -> (Child, String) {
-    spawn(program(home).env("MILEPOST_ADMIN_TOKEN", TOKEN).args(["serve", "--data", "data"]))
+fn serve(home: &Path, setup: impl Fn(&mut Command) -> &mut Command) -> (Child, String) {
+    spawn(setup(program(home).env("MILEPOST_ADMIN_TOKEN", TOKEN).args(["serve", "--data", "data"])))
 }
 
 impl Server {
     pub fn empty() -> Self {
         let home = tempfile::tempdir().unwrap();
-        let (process, url) = serve(home.path());
+        let (process, url) = serve(home.path(), |command| command);
         Self { process, url, home }
     }
 
@@ -77,15 +78,41 @@ impl Server {
     }
 
     pub fn kill_and_restart(&mut self) {
+        self.restart_with(|command| command);
+    }
+
+    pub fn restart_with(&mut self, setup: impl Fn(&mut Command) -> &mut Command) {
         self.process.kill().unwrap();
         self.process.wait().unwrap();
-        (self.process, self.url) = serve(self.home.path());
+        (self.process, self.url) = serve(self.home.path(), setup);
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.home.path().join(name);
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    pub fn deploy(&self, text: &str) -> String {
+        self.write("deployed.toml", text);
+        self.ok(&["deploy", "deployed.toml"])
+    }
+
+    /// Events that name no activity are orders. All must be accepted.
+    pub fn send(&self, events: impl IntoIterator<Item = Value>) {
+        let complete = |mut event: Value| {
+            event.as_object_mut().unwrap().entry("activity").or_insert("Order".into());
+            event
+        };
+        let body = Value::from_iter(events.into_iter().map(complete)).to_string();
+        assert_eq!(self.client().send_json(body.as_bytes(), Mode::Direct).unwrap().rejected, []);
+    }
+
+    /// A certificate for 127.0.0.1 in `NAME.crt`, and its key in `NAME.key`.
+    pub fn certify(&self, name: &str) -> PathBuf {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+        self.write(&format!("{name}.key"), made.signing_key.serialize_pem());
+        self.write(&format!("{name}.crt"), made.cert.pem())
     }
 
     pub fn client(&self) -> Client {
@@ -117,8 +144,7 @@ impl Server {
     }
 
     pub fn archive(&self, activity: &str) {
-        self.write("archive.toml", format!("activities.{activity}.online_window = '0 seconds'"));
-        self.ok(&["deploy", "archive.toml"]);
+        self.deploy(&format!("activities.{activity}.online_window = '0 seconds'"));
         self.ok(&["maintain"]);
     }
 
