@@ -1,4 +1,4 @@
-//! The audit log. An entry is stored before its deed starts, so that none is done unrecorded, and none is ever deleted.
+//! The audit log. An entry can be stored before its deed starts, so that none is done unrecorded. None is ever deleted.
 
 use milepost_api::{Action, Audit, AuditEntry, AuditQuery};
 use milepost_engine::{Error, Result, Shelf, page_size};

@@ -56,6 +56,9 @@ impl Access {
         if user.is_some() && (!attributes.is_empty() || rights.as_ref().is_some_and(|it| within(it, caller) != *it)) {
             return Err(Error::Forbidden("your token has your attributes, and only rights that you have".into()));
         }
+        if rights.as_ref().is_some_and(|it| it.bodies && !(it.admin || it.designer || it.operator)) {
+            return Err(Error::Invalid("the right to read bodies goes with a role; add designer or operator".into()));
+        }
         let state = self.engine.state();
         let rights =
             rights.map(|rights| checked_rights(rights, &api::Rights::default(), state.definitions())).transpose()?;

@@ -10,15 +10,13 @@ use std::time::{Duration, Instant};
 use milepost_api::{self as api, DeliveryState, Dispatch, NoticeState};
 use milepost_engine::{Caller, Error, Result};
 use milepost_model::names::{fold_case, same_name};
-use milepost_model::time::Time;
+use milepost_model::time::{DAY_MICROS, Time};
 
 use crate::notices::{Delivery, Notice};
 use crate::{Alerts, channels};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
-/// With that pause, three days of trying.
-const MAX_FAILURES: u32 = 440;
 const KEPT_ATTEMPTS: usize = 10;
 
 /// A notice, and one of its deliveries.
@@ -27,6 +25,16 @@ type Key = (u64, usize);
 impl Delivery {
     fn pause(&self) -> Duration {
         (FIRST_PAUSE * (1 << self.failures.saturating_sub(1).min(16))).min(LONGEST_PAUSE)
+    }
+
+    /// A notice that the receiver refuses, or that is stale, must not hold up those behind it for long.
+    fn is_hopeless(&self, error: &Error, now: Time) -> bool {
+        let days = (now.0 - self.since.0) / DAY_MICROS;
+        match error {
+            Error::Unavailable(_) => days >= 7 || (days >= 3 && self.failures >= 10),
+            Error::Invalid(_) => self.failures >= 5,
+            _ => true,
+        }
     }
 
     pub(crate) fn next_at(&self) -> Option<Time> {
@@ -97,8 +105,8 @@ impl Alerts {
             (delivery.attempt_count, delivery.failures) = (delivery.attempt_count + 1, delivery.failures + 1);
             delivery.state = match &outcome {
                 Ok(()) => DeliveryState::Delivered,
-                Err(Error::Unavailable(_)) if delivery.failures < MAX_FAILURES => DeliveryState::Pending,
-                Err(_) => DeliveryState::Failed,
+                Err(error) if delivery.is_hopeless(error, self.engine.now()) => DeliveryState::Failed,
+                Err(_) => DeliveryState::Pending,
             };
         });
         if let Err(error) = outcome {
@@ -110,7 +118,6 @@ impl Alerts {
         }
     }
 
-    /// It is `Unavailable` if trying again may help.
     fn deliver(&self, notice: &Notice, index: usize) -> Result<()> {
         let (Delivery { channel, subscriber, .. }, state) = (&notice.deliveries[index], self.engine.state());
         let (_, channel) = state.definitions().channels.named("channel", channel).map_err(Error::NotFound)?;

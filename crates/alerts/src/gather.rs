@@ -100,6 +100,7 @@ impl Alerts {
         let delivery = |(channel, subscriber): (&String, _)| Delivery {
             channel: channel.clone(),
             subscriber,
+            since: self.engine.now(),
             ..Delivery::default()
         };
         Notice {

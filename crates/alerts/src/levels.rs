@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use milepost_api::{IMPORT_SOURCE, OPERATOR_SOURCE, Silent};
+use milepost_api::Silent;
 use milepost_engine::{Error, Result, State};
 use milepost_model::alerts::{Schedule, is_over_line, period};
 use milepost_model::time::{DAY_MICROS, Time};
@@ -21,6 +21,8 @@ const QUEUED_COMMITS: usize = 256;
 /// Measures get one part in this many of a core's time, and can save up some.
 const TIME_SHARE: u32 = 25;
 const SAVED_TIME: Duration = Duration::from_secs(1);
+/// A rule that takes longer pays for the rest alone, so that the others are still read.
+const SHARED_TIME: Duration = Duration::from_millis(250);
 /// Windows slide, so measures are also read this often with no commit.
 const IDLE_MICROS: i64 = 2_000_000;
 /// Sources could not send while the server was down, and get this long after it starts.
@@ -53,6 +55,8 @@ pub(crate) struct Meter {
     safe_time: Option<Time>,
     /// When the time that measures have used is paid off.
     rested_at: Option<Instant>,
+    /// The same for each slow rule.
+    resting: BTreeMap<u64, Instant>,
     /// The time, and the events folded, at the last reading.
     read_at: (Time, u64),
 }
@@ -79,7 +83,9 @@ impl Meter {
                     let over = (backlog > line).then(|| (String::new(), format!("It is {backlog}.")));
                     alerts.settle(armed, alerts.engine.now(), |_| Ok(over.into_iter().collect()))?;
                 }
-                (_, _, Some((now, state))) if armed.rule.expect.is_some() => alerts.judge_days(armed, state, *now)?,
+                (_, _, Some((now, state))) if armed.rule.expect.is_some() => {
+                    _ = self.timed(armed, || alerts.judge_days(armed, state, *now))?
+                }
                 _ => {}
             }
         }
@@ -94,13 +100,29 @@ impl Meter {
         self.read_at = (now, state.folded_events());
         // A state from before a deployment may lack what a rule names.
         let is_current = state.definitions_version() == alerts.engine.state().definitions_version();
+        let mut rested_at = self.rested_at.unwrap_or(started).max(started);
         for armed in plan.armed.values().filter(|armed| armed.rule.measure.is_some() && is_current) {
             alerts.queries.sound_state()?;
-            alerts.settle(armed, now, |memory| over_line(armed, &state, now, memory))?;
+            rested_at += self
+                .timed(armed, || alerts.settle(armed, now, |memory| over_line(armed, &state, now, memory)))?
+                * TIME_SHARE;
         }
-        self.rested_at = Some(self.rested_at.unwrap_or(started).max(started) + started.elapsed() * TIME_SHARE);
+        self.rested_at = Some(rested_at);
         alerts.bells.levels.ring();
         Ok(())
+    }
+
+    /// Judges a rule unless it is resting. Gives the part of its time that all pay for.
+    fn timed(&mut self, armed: &Armed, judge: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let started = Instant::now();
+        self.resting.retain(|_, until| *until > started);
+        if self.resting.contains_key(&armed.number) {
+            return Ok(Duration::ZERO);
+        }
+        judge()?;
+        let took = started.elapsed();
+        self.resting.extend(took.checked_sub(SHARED_TIME).map(|own| (armed.number, started + own * TIME_SHARE)));
+        Ok(took.min(SHARED_TIME))
     }
 
     /// The next commit, or else `latest`.
@@ -133,8 +155,7 @@ fn silent_sources(armed: &Armed, rule: &Silent, state: &State, now: Time, memory
     let sources = || state.sources(now).filter(|source| rule.source.as_ref().is_none_or(|name| *name == source.name));
     let silent = sources().filter_map(|source| {
         let last = Time::parse(&source.last_received_at, None).ok()?;
-        let is_expected =
-            !source.retired && (rule.source.is_some() || ![IMPORT_SOURCE, OPERATOR_SOURCE].contains(&&*source.name));
+        let is_expected = source.is_expected() || (rule.source.is_some() && !source.retired);
         let is_unchanged = memory.raised.get(&source.name).is_some_and(|at| last < *at && now < *at);
         let is_silent = is_past(last, &source.name).unwrap_or(source.silent || is_unchanged);
         (is_silent && is_expected)

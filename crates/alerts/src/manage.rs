@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use milepost_api as api;
 use milepost_engine::{Caller, Candidate, Error, Result, page_size, time_given};
-use milepost_model::alerts::summary;
+use milepost_model::alerts::{Pace, summary};
 use milepost_model::limits;
 use milepost_model::names::{check_name, quote, same_name};
 
@@ -82,6 +82,9 @@ impl Alerts {
     /// Makes an alert, or with a number changes that one.
     pub fn put(&self, caller: &Arc<Caller>, number: Option<u64>, new: api::NewAlert) -> Result<api::Alert> {
         self.queries.for_caller(caller.clone()).watch(&new.rule, self.engine.state())?;
+        if !caller.reads_all() && Pace::of(&new.rule).is_faster_than_usual() {
+            return Err(Error::Forbidden("only a designer or an operator sets at_most_every below a minute".into()));
+        }
         self.edit(caller, |viewer| {
             let mut alert = match number {
                 Some(number) => viewer.need_made(number)?.with_rule(&new.name, new.rule),

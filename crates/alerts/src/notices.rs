@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use milepost_api::{self as api, AlertKind, DeliveryState, NoticeState, Priority};
 use milepost_engine::{Caller, Engine, Error, Record, Result, Shelf, decode, page_size};
 use milepost_model::definitions::ActivityNo;
@@ -47,7 +48,8 @@ pub(crate) struct Delivery {
     pub(crate) subscriber: Option<u64>,
     pub(crate) state: DeliveryState,
     pub(crate) attempt_count: u32,
-    /// Since it was made, or someone last asked for a retry.
+    /// When it was made or someone last asked for a retry, and how often it has failed since.
+    pub(crate) since: Time,
     pub(crate) failures: u32,
     /// The last few, each with its error.
     pub(crate) attempts: Vec<(Time, Option<String>)>,
@@ -105,12 +107,17 @@ impl Ledger {
 
     /// Those that are too old, or must make room for `coming` more. One that is still to be delivered stays.
     pub(crate) fn expired(&self, now: Time, coming: usize) -> Vec<u64> {
-        let surplus = (self.all.len() + coming).saturating_sub(limits::NOTICES);
-        let settled = self.all.values().filter(|notice| !self.undelivered.contains(&notice.number)).enumerate();
-        settled
-            .take_while(|(index, it)| *index < surplus || now.0 - it.at.0 > KEPT_MICROS)
-            .map(|(_, it)| it.number)
-            .collect()
+        let settled = || self.all.values().filter(|notice| !self.undelivered.contains(&notice.number));
+        let mut expired =
+            settled().take_while(|notice| now.0 - notice.at.0 > KEPT_MICROS).map(|it| it.number).collect_vec();
+        let surplus = (self.all.len() + coming).saturating_sub(limits::NOTICES + expired.len());
+        if surplus > 0 && coming > 0 {
+            // A busy alert pushes out its own, and not a quiet one's.
+            let by_alert = settled().skip(expired.len()).map(|it| (it.alert, it.number)).into_group_map();
+            let ranked = by_alert.values().flat_map(|own| own.iter().rev().enumerate());
+            expired.extend(ranked.k_largest(surplus).map(|(_, number)| *number));
+        }
+        expired
     }
 }
 
@@ -230,7 +237,7 @@ impl Alerts {
     pub fn retry(&self, caller: &Caller, notice: u64) -> Result<()> {
         self.change_notices(&[self.need_notice(&self.viewer(caller), notice)?.number], |notice| {
             for delivery in notice.deliveries.iter_mut().filter(|delivery| delivery.state != DeliveryState::Delivered) {
-                (delivery.state, delivery.failures) = (DeliveryState::Pending, 0);
+                (delivery.state, delivery.since, delivery.failures) = (DeliveryState::Pending, self.engine.now(), 0);
             }
         })?;
         self.bells.post.ring();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use arrow::array::{BooleanBufferBuilder, RecordBatch};
@@ -21,8 +21,11 @@ use milepost_query::{Probe, Queries, Watch, audience};
 use crate::Alerts;
 use crate::registry::Alert;
 
-/// A rule runs in the fold, so one that takes longer than this on a batch of rows is stopped.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Rules run in the fold. A reader's is given this many rows at a time, and this long for a call and for each row.
+const READERS_ROWS: usize = 1024;
+const READERS_TIME: [Duration; 2] = [Duration::from_millis(2), Duration::from_micros(10)];
+/// It is stopped once it has overrun this much more often than not. A stall of the machine is one overrun.
+const MAX_OVERRUNS: u32 = 20;
 /// How often a batch is halved in search of the rows that a rule fails on.
 const MAX_FAILURES: usize = 1024;
 
@@ -37,7 +40,20 @@ pub(crate) struct Armed {
     pub(crate) audience: Option<u64>,
     pub(crate) probe: Option<Probe>,
     pub(crate) awaited: Option<ItemNo>,
-    is_stopped: AtomicBool,
+    overruns: AtomicU32,
+}
+
+impl Armed {
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.overruns.load(Ordering::Relaxed) >= MAX_OVERRUNS
+    }
+
+    fn charge(&self, took: Duration, rows: usize) {
+        let has_overrun = !self.caller.reads_all() && took > READERS_TIME[0] + READERS_TIME[1] * rows as u32;
+        let counted =
+            |count: u32| (count < MAX_OVERRUNS).then(|| if has_overrun { count + 1 } else { count.saturating_sub(1) });
+        _ = self.overruns.fetch_update(Ordering::Relaxed, Ordering::Relaxed, counted);
+    }
 }
 
 #[derive(Default)]
@@ -100,17 +116,7 @@ impl Alerts {
         let (queries, rule) = (self.queries.for_caller(caller.clone()), watched(&alert.rule));
         let Watch { probe, awaited } = queries.watch(&rule, state.clone())?;
         let audience = audience(&rule, state.definitions(), &caller);
-        Ok(Armed {
-            number,
-            rule,
-            since: alert.since,
-            queries,
-            caller,
-            audience,
-            probe,
-            awaited,
-            is_stopped: false.into(),
-        })
+        Ok(Armed { number, rule, since: alert.since, queries, caller, audience, probe, awaited, overruns: 0.into() })
     }
 
     pub(crate) fn note_problem(&self, alert: u64, problem: String) {
@@ -121,12 +127,14 @@ impl Alerts {
 
     /// As [`Probe::holds`]. A row that the rule fails on does not hold, and hides no other's answer.
     pub(crate) fn holds(&self, armed: &Armed, rows: &RecordBatch, clock: &dyn Fn(usize) -> Time) -> BooleanBuffer {
-        let (started, mut failures) = (Instant::now(), 0);
-        let (mut holds, mut parts) = (BooleanBufferBuilder::new(rows.num_rows()), vec![(0, rows.num_rows())]);
+        let (all, mut failures) = (rows.num_rows(), 0);
+        let step = if armed.caller.reads_all() { all.max(1) } else { READERS_ROWS };
+        let mut parts = (0..all).step_by(step).rev().map(|first| (first, step.min(all - first))).collect_vec();
+        let mut holds = BooleanBufferBuilder::new(all);
         while let Some((first, count)) = parts.pop() {
-            let probe =
-                armed.probe.as_ref().filter(|_| !armed.is_stopped.load(Ordering::Relaxed) && failures < MAX_FAILURES);
-            let part = if count == rows.num_rows() { rows } else { &rows.slice(first, count) };
+            let (probe, started) =
+                (armed.probe.as_ref().filter(|_| !armed.is_stopped() && failures < MAX_FAILURES), Instant::now());
+            let part = if count == all { rows } else { &rows.slice(first, count) };
             match probe.map(|probe| probe.holds(part, |row| clock(first + row))) {
                 Some(Ok(part)) => holds.append_buffer(&part),
                 Some(Err(_)) if count > 1 => {
@@ -143,9 +151,10 @@ impl Alerts {
                 }
                 None => holds.append_n(count, false),
             }
-            if started.elapsed() > PATIENCE && !armed.is_stopped.swap(true, Ordering::Relaxed) {
-                self.note_problem(armed.number, "it held up incoming events, and was stopped; simplify it".into());
-            }
+            armed.charge(started.elapsed(), count);
+        }
+        if armed.is_stopped() {
+            self.note_problem(armed.number, "it held up incoming events, and was stopped; simplify it".into());
         }
         holds.finish()
     }

@@ -61,7 +61,7 @@ pub struct Rollback {
     pub dry_run: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Deployed {
     /// The version now in force.
     pub version: u64,

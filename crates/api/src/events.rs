@@ -135,7 +135,7 @@ pub struct Reject {
     /// Its text is a message record, and not an event.
     pub is_message: bool,
     pub error: String,
-    /// Bytes that were not UTF-8 are written as `\xNN`.
+    /// Bytes that were not UTF-8 are written as `\xNN`. A message's is empty without the right to read bodies.
     pub text: String,
 }
 

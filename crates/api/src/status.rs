@@ -137,6 +137,13 @@ pub struct Source {
     pub retired: bool,
 }
 
+impl Source {
+    /// Imports and closings come only when someone runs a command.
+    pub fn is_expected(&self) -> bool {
+        !self.retired && ![crate::IMPORT_SOURCE, crate::OPERATOR_SOURCE].contains(&&*self.name)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Retire {

@@ -54,7 +54,11 @@ impl Draft<'_> {
                         parser.activity_of(&fields).ok_or_else(|| format!("it names no known activity; {}", own()))?;
                     trespass = trespass.or((!caller.writes(activity)).then_some(place.line));
                 }
-                draft.add_event(&fields, arrival, arrival)
+                let hidden = |error: String| match error.contains("unknown activity") && !caller.rights.admin {
+                    true => "it is related to no known activity".into(),
+                    false => error,
+                };
+                draft.add_event(&fields, arrival, arrival).map_err(hidden)
             });
             match added {
                 Ok(()) => draft.receipt.accepted += 1,

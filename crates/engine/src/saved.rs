@@ -26,6 +26,15 @@ struct Record {
     json: String,
 }
 
+/// Whether it picks instances in a view whose readers each get other rows.
+fn may_name_a_partner(content: &Saving, activity: ActivityNo, state: &State) -> bool {
+    let facet = content.view.as_ref().and_then(|view| state.definitions().views.get(view)?.facets.get(&activity));
+    let mut scopes = content.search.iter().map(|it| &it.scope).chain(content.pivot.iter().map(|it| &it.scope));
+    let picks = scopes.any(|it| it.filter.is_some() || !it.slices.is_empty())
+        || content.search.iter().any(|it| it.cell.is_some() || it.after.is_some());
+    picks && facet.is_some_and(|facet| facet.rows.as_ref().is_some_and(|rows| rows.contains('$')))
+}
+
 /// Those that the caller sees, with the names that their activities and views have now. Those of removed activities are left out.
 fn all(store: &dyn Snapshot, state: &State, caller: &Caller) -> Result<Vec<Saved>> {
     let told = |record: Result<(u64, Record)>| {
@@ -38,7 +47,10 @@ fn all(store: &dyn Snapshot, state: &State, caller: &Caller) -> Result<Vec<Saved
             Err(_) => view,
         });
         let is_seen = content.view.as_ref().map_or(caller.reads_all(), |view| caller.reads(view))
-            && record.owner.is_none_or(|owner| owner == caller.number);
+            && record.owner.map_or_else(
+                || caller.reads_all() || !may_name_a_partner(&content, activity.no, state),
+                |owner| owner == caller.number,
+            );
         let saved = Saved { number, saved_at: record.saved_at.to_string(), shared: record.owner.is_none(), content };
         Ok((is_seen && !activity.label.removed).then_some(saved))
     };
@@ -71,9 +83,16 @@ impl Engine {
                     && other.activity == activity.name()
                     && other.pivot.is_some() == content.pivot.is_some()
             };
-            let number = match all(&*store, &state, &caller)?.into_iter().find(is_namesake) {
+            let seen = all(&*store, &state, &caller)?;
+            let limit = if shared { limits::SAVED } else { limits::SAVED_PER_READER };
+            let number = match seen.iter().find(|saved| is_namesake(saved)) {
                 Some(old) => old.number,
-                None => core.next_key(&*store, Shelf::Saved, limits::SAVED, "saved searches and layouts")?,
+                None if seen.iter().filter(|saved| saved.shared == shared).count() >= limit => {
+                    return Err(Error::TooLarge(format!(
+                        "there are already {limit} saved searches and layouts; delete some"
+                    )));
+                }
+                None => core.next_key(&*store, Shelf::Saved, usize::MAX, "")?,
             };
             let record = Record {
                 activity: activity.no,

@@ -1,6 +1,6 @@
 //! What is known of one sender, and whether it has fallen silent.
 
-use milepost_api::{IMPORT_SOURCE, OPERATOR_SOURCE, Retire};
+use milepost_api::Retire;
 use milepost_model::event::Event;
 use milepost_model::names::{quote, suggest};
 use milepost_model::time::{DAY_MICROS, Time};
@@ -74,17 +74,17 @@ impl Source {
     }
 
     pub(crate) fn report(&self, name: &str, now: Time) -> milepost_api::Source {
-        milepost_api::Source {
+        let source = milepost_api::Source {
             name: shown_name(name).into(),
             events: self.events,
             resends: self.resends,
             corrections: self.corrections,
             last_event_at: self.last_at.unwrap_or_default().to_string(),
             last_received_at: self.last_arrival.to_string(),
-            // These two send only when someone runs a command.
-            silent: self.is_silent(now) && !self.retired && ![IMPORT_SOURCE, OPERATOR_SOURCE].contains(&name),
+            silent: false,
             retired: self.retired,
-        }
+        };
+        milepost_api::Source { silent: self.is_silent(now) && source.is_expected(), ..source }
     }
 }
 

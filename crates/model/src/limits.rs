@@ -32,6 +32,8 @@ pub const NOTES: usize = 50_000;
 pub const NOTE_CHARS: usize = 4000;
 /// Saved searches and layouts.
 pub const SAVED: usize = 2000;
+/// Besides those, which are shared.
+pub const SAVED_PER_READER: usize = 100;
 pub const SAVED_BYTES: usize = 64 << 10;
 /// The most entries in one page of any list.
 pub const PAGE: usize = 10_000;

@@ -104,12 +104,16 @@ impl Queries {
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let (engine, state) = (self.engine.clone(), self.engine.sound_state().await?);
-        let now = time_given("now", scope.now.as_deref())?.unwrap_or_else(|| engine.now());
+        let asked = time_given("now", scope.now.as_deref())?;
         let zone = scope.zone.as_deref().map(milepost_model::time::zone).transpose().map_err(Error::Invalid)?;
-        let start = |mut session: SessionState, output| {
-            session.execution_props_mut().query_execution_start_time =
-                timestamp_us_to_datetime(now.0).map(|it| it.and_utc());
-            query(Context { now, zone, ..Context::new(session, engine, state, self.caller.clone()) }, output)
+        let start = |session: SessionState, output| {
+            let mut context = Context { zone, ..Context::new(session, engine, state, self.caller.clone()) };
+            context.now = asked.unwrap_or(context.present);
+            // A row filter may read this clock too, by `current_date`.
+            let start_time = if self.caller.reads_all() { context.now } else { context.present };
+            context.session.execution_props_mut().query_execution_start_time =
+                timestamp_us_to_datetime(start_time.0).map(|it| it.and_utc());
+            query(context, output)
         };
         self.runner.start(start).await
     }

@@ -2,6 +2,7 @@
 
 use milepost_api::Action;
 use milepost_engine::Error;
+use serde_json::Value;
 
 use crate::App;
 use crate::auth::Asker;
@@ -12,8 +13,23 @@ pub(crate) fn no_more<T>(_: &T) -> String {
     String::new()
 }
 
-pub(crate) fn in_json<T: serde::Serialize>(value: &T) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+/// Such as `name ann, rights (views Sales)`, without what is empty or false.
+pub(crate) fn in_words<T: serde::Serialize>(value: &T) -> String {
+    fn words(value: &Value) -> String {
+        let field = |(name, value): (&String, &Value)| match (value, words(value)) {
+            (Value::Bool(true), _) => name.clone(),
+            (_, words) if words.is_empty() => words,
+            (Value::Object(_), words) => format!("{name} ({words})"),
+            (_, words) => format!("{name} {words}"),
+        };
+        match value {
+            Value::Null | Value::Bool(false) => String::new(),
+            Value::Array(values) => Vec::from_iter(values.iter().map(words)).join(" + "),
+            Value::Object(fields) => Vec::from_iter(fields.iter().map(field).filter(|it| !it.is_empty())).join(", "),
+            other => other.as_str().map_or_else(|| other.to_string(), String::from),
+        }
+    }
+    words(&serde_json::to_value(value).unwrap_or_default())
 }
 
 impl Asker {
@@ -33,10 +49,15 @@ impl Asker {
     ) -> Result<T> {
         let Some(what) = what else { return work.await.map_err(Into::into) };
         let (app, deed) = (self.app.clone(), self.app.access.deed(&self.caller.name, self.address, action, what));
+        // What others are refused is not logged, or any token could fill the disk.
+        let is_trusted = self.caller.reads_all();
         // On a task of its own, so that a client that hangs up cannot part the deed from its entry.
         let task = tokio::spawn(async move {
-            let deed = app.blocking(move |app| app.access.log(deed)).await?;
+            let deed = if is_trusted { app.blocking(move |app| app.access.log(deed)).await? } else { deed };
             let outcome = work.await.map_err(Into::into);
+            if outcome.is_err() && !is_trusted {
+                return outcome;
+            }
             let deed = deed.finished(outcome.is_ok(), &outcome.as_ref().map(tell).unwrap_or_default());
             if let Err(problem) = app.blocking(move |app| app.access.log(deed)).await {
                 tracing::warn!(problem.detail, "the outcome of a deed was not stored");

@@ -36,8 +36,13 @@ fn message(channel: &Channel, dispatch: &Dispatch, subscriber: Option<&str>) -> 
 }
 
 pub(super) fn send(channel: &Channel, server: &str, dispatch: &Dispatch, subscriber: Option<&str>) -> Result<()> {
-    let failed =
-        |error: lettre::transport::smtp::Error| Error::Unavailable(format!("mail through {server} failed: {error}"));
+    let failed = |error: lettre::transport::smtp::Error| {
+        let (is_refused, cause) = (
+            error.status().is_some_and(|code| matches!(code.into(), 550..=554u16)),
+            format!("mail through {server} failed: {error}"),
+        );
+        if is_refused { Error::Invalid(cause) } else { Error::Unavailable(cause) }
+    };
     let with_port = server.rsplit_once(':').and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
     let (host, port) = with_port.unwrap_or((server, None));
     let host = host.trim_matches(['[', ']']);

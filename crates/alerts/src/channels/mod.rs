@@ -1,4 +1,4 @@
-//! Sends one notice through one channel. An error is `Unavailable` if trying again may help.
+//! Sends one notice through one channel. An error is `Invalid` if this notice was refused, and `Unavailable` if any would fail.
 
 mod mail;
 mod webhook;

@@ -71,6 +71,9 @@ pub(super) fn send(channel: &Channel, address: &Address, dispatch: &Dispatch, no
     }
     match request.send(body) {
         Ok(reply) if reply.status().is_success() => Ok(()),
+        Ok(reply) if matches!(reply.status().as_u16(), 400 | 413 | 422) => {
+            Err(Error::Invalid(format!("the receiver refused it with {}", reply.status())))
+        }
         Ok(reply) => Err(Error::Unavailable(format!("the receiver answered {}", reply.status()))),
         // These would quote the URL, which may be a secret.
         Err(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use milepost_api::{IMPORT_SOURCE, Source};
+use milepost_api::Source;
 use milepost_engine::{Result, State};
 use milepost_model::alerts::period;
 use milepost_model::time::{DAY_MICROS, Time};
@@ -111,24 +111,25 @@ impl Timer {
     }
 }
 
-/// Says which sources of the awaited milestone have sent nothing for too long, and whether the status calls one silent.
+/// Says which sources of the awaited milestone have sent nothing for too long, and whether the status calls all of them silent.
 fn silence(armed: &Armed, probe: &Probe, state: &State, now: Time) -> (String, bool) {
     let Some((awaited, overdue)) = armed.awaited.zip(armed.rule.overdue.as_ref()) else { return Default::default() };
     let allowed = period("within", Some(&overdue.within)).ok().flatten().unwrap_or(i64::MAX);
-    let senders =
-        state.sources(now).filter(|it| !it.retired && state.senders(probe.activity, awaited).contains(&it.name));
+    let is_sender = |it: &Source| state.senders(probe.activity, awaited).contains(&it.name) && it.is_expected();
+    let senders = state.sources(now).filter(is_sender).collect_vec();
     let is_quiet = |it: &Source| Time::parse(&it.last_received_at, None).is_ok_and(|last| now.0 - last.0 >= allowed);
-    let quiet = senders.filter(|it| it.silent || (is_quiet(it) && it.name != IMPORT_SOURCE)).collect_vec();
+    let quiet = senders.iter().filter(|it| it.silent || is_quiet(it));
     let remark = |it: &Source| {
         format!("The source {}, which reports {}, has been silent since {}.", it.name, overdue.to, it.last_received_at)
     };
-    (quiet.iter().map(remark).join(" "), quiet.iter().any(|it| it.silent))
+    (quiet.map(remark).join(" "), !senders.is_empty() && senders.iter().all(|it| it.silent))
 }
 
 impl Queue {
     fn judge(&mut self, alerts: &Alerts, armed: &Armed, probe: &Probe, state: &State, now: Time) -> Result<()> {
         let Some(told_at) = alerts.current(armed).map(|alert| alert.memory.outage_told_at) else { return Ok(()) };
-        if told_at.is_none() && self.due.first().is_none_or(|(at, _)| *at > now) {
+        // Nothing holds for a rule that was stopped, and that must resolve nothing.
+        if armed.is_stopped() || (told_at.is_none() && self.due.first().is_none_or(|(at, _)| *at > now)) {
             return Ok(());
         }
         let (mut remark, is_silent) = silence(armed, probe, state, now);

@@ -159,7 +159,14 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
     let load = || {
         let import = Import::prepare(input, &options).with_context(|| format!("nothing was loaded from {name}"))?;
         let files = vec![File { name: format!("import of {name}"), text: import.definitions() }];
-        let deployed = client.deploy(&Deploy { files, dry_run })?;
+        // A writer who is no designer loads into the activity as it is.
+        let deployed = match super::if_allowed(client.deploy(&Deploy { files, dry_run }))? {
+            Some(deployed) => deployed,
+            None if client.activities()?.activities.iter().any(|it| same_name(&it.name, &options.activity)) => {
+                Deployed::default()
+            }
+            None => anyhow::bail!("only a designer can define {}, and only its writers can load it", options.activity),
+        };
         bar.set_message("Loading");
         bar.reset();
         let loaded = if dry_run { None } else { Some(send(&import, client)?) };

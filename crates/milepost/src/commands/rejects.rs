@@ -71,8 +71,10 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
             let (given, mut total) = (with.as_deref().map(super::read_text).transpose()?, Receipt::default());
             for_each_page(choice, args.containing, client, |page| {
                 let correct = |Reject { id, text, .. }| {
-                    let replaced = replace.chunks_exact(2).fold(text, |text, pair| text.replace(&pair[0], &pair[1]));
-                    Correction { id, text: given.clone().or(Some(replaced)) }
+                    let replaced = replace
+                        .chunks_exact(2)
+                        .fold(String::clone(&text), |text, pair| text.replace(&pair[0], &pair[1]));
+                    Correction { id, text: given.clone().or((replaced != text).then_some(replaced)) }
                 };
                 let receipt = client.replay(&Replay { rejects: page.into_iter().map(correct).collect() })?;
                 total.accepted += receipt.accepted;
@@ -128,6 +130,9 @@ fn list(query: &RejectsQuery, client: &Client, output: &Output) -> Result<()> {
             page.gap();
             page.line(format!("Reject {}, received {} UTC", reject.id, time(&reject.received_at)));
             page.line(format!("  {}", reject.error));
+            if reject.is_message && reject.text.is_empty() {
+                page.line("  Its text holds a body, which you may not read.");
+            }
             let shown: String = reject.text.chars().take(SHOWN_CHARS).collect();
             shown.lines().for_each(|line| page.line(format!("  {line}")));
             if shown.len() < reject.text.len() {

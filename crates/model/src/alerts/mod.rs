@@ -49,6 +49,10 @@ impl Pace {
         }
     }
 
+    pub fn is_faster_than_usual(&self) -> bool {
+        self.gap_micros < MINUTE_MICROS
+    }
+
     /// `rested_at` is when the full number could go again. Gives what it becomes, if a notice may go now.
     pub fn take(&self, rested_at: Time, now: Time) -> Option<Time> {
         let (owed, most) = ((rested_at.0 - now.0).max(0), self.at_once * self.gap_micros);

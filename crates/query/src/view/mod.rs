@@ -50,6 +50,10 @@ pub(crate) struct Context {
     pub(crate) state: Arc<State>,
     pub(crate) caller: Arc<Caller>,
     pub(crate) now: Time,
+    /// The true time, by which a row filter goes for a reader who asks about another.
+    pub(crate) present: Time,
+    /// No expression of the request may meet a row that the view hides.
+    pub(crate) guards_rows: bool,
     /// Instances and milestones that are later than `now` have not come yet.
     pub(crate) looks_back: bool,
     /// Replaces the view's.
@@ -78,12 +82,17 @@ const OWN_COLUMNS: [Part; 6] = [Part::Id, Part::Status, Part::FirstAt, Part::Las
 impl Context {
     /// At the engine's time, and in each view's own zone.
     pub(crate) fn new(session: SessionState, engine: Arc<Engine>, state: Arc<State>, caller: Arc<Caller>) -> Self {
-        Self { session, now: engine.now(), engine, state, caller, looks_back: false, zone: None }
+        let (now, guards_rows) = (engine.now(), !caller.reads_all());
+        Self { session, now, present: now, guards_rows, engine, state, caller, looks_back: false, zone: None }
     }
 
     /// Every read of rows starts here, and so this is where access is decided.
     pub(crate) fn lens(&self, subject: &Subject) -> Result<Lens<'_>> {
-        self.lens_under(self.state.definitions(), subject, |activity| self.state.table(activity.no))
+        let mut lens = self.lens_under(self.state.definitions(), subject, |activity| self.state.table(activity.no))?;
+        if (self.looks_back || self.now != self.present) && lens.facet.rows.is_some() && !self.caller.reads_all() {
+            lens.rows = Self { now: self.present, looks_back: false, ..self.clone() }.lens(subject)?.rows;
+        }
+        Ok(lens)
     }
 
     pub(crate) fn lens_under<'a>(

@@ -43,6 +43,10 @@ pub(super) fn bind(condition: Expr, caller: &Caller) -> Planned<Expr> {
         let ((own, Expr::Placeholder(attribute)) | (Expr::Placeholder(attribute), own)) = sides else {
             return Ok(Transformed::no(expr));
         };
+        // `binding` knows no other spelling.
+        if !attribute.id.starts_with('$') {
+            return Ok(Transformed::no(expr));
+        }
         let values: Vec<Expr> = values_of(caller, &attribute.id).iter().map(|value| text(value)).collect();
         Ok(Transformed::yes(match caller.reads_all() || values.is_empty() {
             true => lit(caller.reads_all()),
@@ -73,7 +77,7 @@ impl Lens<'_> {
     pub(crate) fn scan(&self, condition: Expr) -> Planned<LogicalPlanBuilder> {
         let table = Arc::new(ActivityTable::new(self.table.clone()));
         let rows = LogicalPlanBuilder::scan("rows", provider_as_source(table), None)?;
-        if self.context.caller.reads_all() || self.facet.rows.is_none() {
+        if !self.context.guards_rows || self.facet.rows.is_none() {
             return rows.filter(self.rows.clone().and(condition));
         }
         let shown = Barrier(rows.filter(self.rows.clone())?.build()?);

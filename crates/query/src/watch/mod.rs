@@ -136,7 +136,9 @@ async fn total(
 
 impl Queries {
     fn context_for(&self, rule: &AlertRule, state: Arc<State>) -> Context {
-        Context { zone: rule.zone.as_deref().and_then(|name| time::zone(name).ok()), ..self.context(state) }
+        // Readers see what an alert finds, whoever made it.
+        let zone = rule.zone.as_deref().and_then(|name| time::zone(name).ok());
+        Context { zone, guards_rows: true, ..self.context(state) }
     }
 
     /// For rows that have the types of `state`. It neither reads nor waits for the store.

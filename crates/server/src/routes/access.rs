@@ -9,7 +9,7 @@ use milepost_api::{
 };
 
 use crate::App;
-use crate::audit::{in_json, no_more};
+use crate::audit::{in_words, no_more};
 use crate::auth::Asker;
 use crate::body::Payload;
 use crate::problem::Result;
@@ -45,7 +45,7 @@ pub(super) async fn users(asker: Asker) -> Result<Json<Users>> {
 pub(super) async fn set_user(asker: Asker, Payload(request): Payload<UserChange>) -> Result<Json<User>> {
     let what =
         format!("set user {}{}", request.name, if request.password.is_some() { " and their password" } else { "" });
-    asker.change(Action::Grant, what, |app, _| app.access.set_user(request), in_json).await.map(Json)
+    asker.change(Action::Grant, what, |app, _| app.access.set_user(request), in_words).await.map(Json)
 }
 
 /// Delete a user, with their tokens
@@ -75,7 +75,7 @@ pub(super) async fn groups(asker: Asker) -> Result<Json<Groups>> {
     responses((status = 200, body = Group, description = "It holds from the next request on")))]
 pub(super) async fn set_group(asker: Asker, Payload(request): Payload<Group>) -> Result<Json<Group>> {
     asker
-        .change(Action::Grant, format!("set group {}", request.name), |app, _| app.access.set_group(request), in_json)
+        .change(Action::Grant, format!("set group {}", request.name), |app, _| app.access.set_group(request), in_words)
         .await
         .map(Json)
 }
@@ -109,7 +109,7 @@ pub(super) async fn tokens(asker: Asker) -> Result<Json<Tokens>> {
     responses((status = 200, body = CreatedToken, description = "Its secret is not shown again")))]
 pub(super) async fn create_token(asker: Asker, Payload(request): Payload<NewToken>) -> Result<Json<CreatedToken>> {
     let work = |app: &App, asker: &Asker| app.access.create_token(&asker.caller, &asker.credential, request);
-    asker.change(Action::Grant, "make a token".into(), work, |created| in_json(&created.about)).await.map(Json)
+    asker.change(Action::Grant, "make a token".into(), work, |created| in_words(&created.about)).await.map(Json)
 }
 
 /// Revoke a token

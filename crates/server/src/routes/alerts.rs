@@ -58,7 +58,7 @@ pub(super) async fn change_alert(
 
 /// Delete an alert
 #[utoipa::path(post, path = "/api/v1/alerts/{number}/delete", tag = "alerts",
-    params(("number" = u64, Path)), responses((status = 204, description = "Its notices are still delivered")))]
+    params(("number" = u64, Path)), responses((status = 204, description = "Its notices still go to its channels")))]
 pub(super) async fn delete_alert(asker: Asker, Path(number): Path<u64>) -> Result<StatusCode> {
     asker
         .change(

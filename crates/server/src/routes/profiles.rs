@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::Path;
 use milepost_api::{Action, Backfill, Backfilled, Outline, Sample, Trial, Tried};
 
-use crate::audit::in_json;
+use crate::audit::in_words;
 use crate::auth::{Asker, Rule};
 use crate::body::Payload;
 use crate::problem::Result;
@@ -42,7 +42,7 @@ pub(super) async fn backfill(
     asker.need(Rule::Bodies)?;
     let (what, engine) = (Some(format!("a backfill of profile {}", name.0)), asker.app.engine.clone());
     asker
-        .audited(Action::ReadBody, what, async move { engine.backfill(name.0, request).await }, in_json)
+        .audited(Action::ReadBody, what, async move { engine.backfill(name.0, request).await }, in_words)
         .await
         .map(Json)
 }

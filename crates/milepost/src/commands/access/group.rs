@@ -47,8 +47,8 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
     let known = all.groups.into_iter().find(|group| same_name(&group.name, &change.name));
     let new = is_given.then(|| Group { name: change.name.clone(), ..Group::default() });
     let mut group = known.or(new).with_context(|| format!("there is no group {}", quote(&change.name)))?;
-    change.grant.apply(&mut group.rights, &mut group.attributes, is_given);
-    change_names(&mut group.provider_groups, &change.provider_group, is_given);
+    change.grant.apply(&mut group.rights, &mut group.attributes, is_given)?;
+    change_names(&mut group.provider_groups, &change.provider_group, is_given, str::eq)?;
     let group = client.set_group(&group)?;
     output.print(&group, |page| table(page, std::slice::from_ref(&group)))
 }

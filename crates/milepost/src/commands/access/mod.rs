@@ -5,10 +5,11 @@ pub(crate) mod group;
 pub(crate) mod token;
 pub(crate) mod user;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use milepost_client::Client;
 use milepost_client::api::{Attributes, Rights};
+use milepost_model::names::{fold_case, quote, same_name};
 
 use crate::output::Output;
 
@@ -44,29 +45,46 @@ fn attribute(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it like partner=ACME")
 }
 
+/// A slip in what is taken away would otherwise leave the right in place, and say nothing.
+fn lacks(what: &str) -> anyhow::Error {
+    anyhow::anyhow!(
+        "{} was not given here, so nothing is taken away; check its spelling, and the groups' rights",
+        quote(what)
+    )
+}
+
 /// Adds `names` to `own`, or takes them away.
-fn change_names(own: &mut Vec<String>, names: &[String], is_given: bool) {
-    own.retain(|name| !names.iter().any(|other| milepost_model::names::same_name(name, other)));
-    own.extend(names.iter().filter(|_| is_given).cloned());
+fn change_names(own: &mut Vec<String>, names: &[String], is_given: bool, same: fn(&str, &str) -> bool) -> Result<()> {
+    for name in names {
+        let was_there = own.extract_if(.., |other| same(name, other)).count() > 0;
+        ensure!(is_given || was_there, lacks(name));
+        own.extend(is_given.then(|| name.clone()));
+    }
+    Ok(())
 }
 
 impl Grant {
     /// Adds what it names, or takes that away.
-    fn apply(&self, rights: &mut Rights, attributes: &mut Attributes, is_given: bool) {
+    fn apply(&self, rights: &mut Rights, attributes: &mut Attributes, is_given: bool) -> Result<()> {
         let flags = [
-            (&mut rights.admin, self.role.contains(&Role::Admin)),
-            (&mut rights.designer, self.role.contains(&Role::Designer)),
-            (&mut rights.operator, self.role.contains(&Role::Operator)),
-            (&mut rights.bodies, self.bodies),
+            ("admin", &mut rights.admin, self.role.contains(&Role::Admin)),
+            ("designer", &mut rights.designer, self.role.contains(&Role::Designer)),
+            ("operator", &mut rights.operator, self.role.contains(&Role::Operator)),
+            ("bodies", &mut rights.bodies, self.bodies),
         ];
-        flags.into_iter().filter(|(_, is_named)| *is_named).for_each(|(flag, _)| *flag = is_given);
-        change_names(&mut rights.views, &self.view, is_given);
-        change_names(&mut rights.write, &self.write, is_given);
-        for (name, value) in &self.attribute {
-            let values = attributes.entry(milepost_model::names::fold_case(name).into()).or_default();
-            values.retain(|own| own != value);
-            values.extend(is_given.then(|| value.clone()));
+        for (name, flag, _) in flags.into_iter().filter(|(.., is_named)| *is_named) {
+            ensure!(std::mem::replace(flag, is_given) || is_given, lacks(name));
         }
+        change_names(&mut rights.views, &self.view, is_given, same_name)?;
+        change_names(&mut rights.write, &self.write, is_given, same_name)?;
+        self.attribute.iter().try_for_each(|(name, value)| {
+            change_names(
+                attributes.entry(fold_case(name).into()).or_default(),
+                std::slice::from_ref(value),
+                is_given,
+                str::eq,
+            )
+        })
     }
 }
 

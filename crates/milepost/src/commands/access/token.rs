@@ -34,7 +34,7 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
     match command {
         Command::Create { grant, name, expires_in } => {
             let mut request = NewToken { name, expires_in, ..NewToken::default() };
-            grant.apply(request.rights.get_or_insert_default(), &mut request.attributes, true);
+            grant.apply(request.rights.get_or_insert_default(), &mut request.attributes, true)?;
             let created = client.create_token(&request)?;
             eprintln!("Token {} expires: {} (UTC).", created.about.number, end(&created.about));
             output.print(&created, |page| page.line(&created.token))

@@ -29,7 +29,7 @@ pub(crate) enum Command {
     Password { name: String },
     /// Set the address for subscriptions. An empty one removes it
     Email { name: String, address: String },
-    /// Stop a user's sign-ins, tokens and alerts
+    /// Stop a user's sign-ins, tokens and subscriptions
     Disable { name: String },
     /// Undo that
     Enable { name: String },
@@ -47,18 +47,13 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    fn of(self, user: Option<&User>, is_given: bool) -> UserChange {
+    fn of(self, user: Option<&User>, is_given: bool) -> Result<UserChange> {
         let (mut groups, mut rights, mut attributes) =
             user.map(|user| (user.groups.clone(), user.rights.clone(), user.attributes.clone())).unwrap_or_default();
-        change_names(&mut groups, &self.group, is_given);
-        self.grant.apply(&mut rights, &mut attributes, is_given);
-        UserChange {
-            name: self.name,
-            groups: Some(groups),
-            rights: Some(rights),
-            attributes: Some(attributes),
-            ..UserChange::default()
-        }
+        change_names(&mut groups, &self.group, is_given, same_name)?;
+        self.grant.apply(&mut rights, &mut attributes, is_given)?;
+        let (groups, rights, attributes) = (Some(groups), Some(rights), Some(attributes));
+        Ok(UserChange { name: self.name, groups, rights, attributes, ..UserChange::default() })
     }
 }
 
@@ -110,10 +105,10 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
                 "there is a user {} already; use `milepost user grant`",
                 quote(&change.name)
             );
-            UserChange { password: read_password()?, email, ..change.of(None, true) }
+            UserChange { password: read_password()?, email, ..change.of(None, true)? }
         }
-        Command::Grant(change) => known(&change.name).map(|user| change.of(Some(user), true))?,
-        Command::Revoke(change) => known(&change.name).map(|user| change.of(Some(user), false))?,
+        Command::Grant(change) => known(&change.name).and_then(|user| change.of(Some(user), true))?,
+        Command::Revoke(change) => known(&change.name).and_then(|user| change.of(Some(user), false))?,
         Command::Password { name } => {
             only(&name).and_then(|only| Ok(UserChange { password: read_password()?, ..only }))?
         }
