@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use arrow::array::{AsArray, RecordBatch, StringViewArray};
 use arrow::datatypes::TimestampMicrosecondType;
+use milepost_api::AlertKind;
 use milepost_engine::rows::Part;
 use milepost_engine::{Engine, Record, Result, Shelf, encode};
 use milepost_model::definitions::ActivityNo;
@@ -25,7 +26,9 @@ pub(crate) type Name = (String, Time);
 pub(crate) struct Firing {
     pub(crate) is_resolution: bool,
     pub(crate) activity: ActivityNo,
-    /// That of the alert when it fired.
+    /// This and the next two are the alert's when it fired. It may be changed while a firing waits.
+    pub(crate) kind: AlertKind,
+    pub(crate) rule: String,
     pub(crate) audience: Option<u64>,
     pub(crate) count: u64,
     pub(crate) instances: Vec<Name>,
@@ -36,7 +39,8 @@ pub(crate) struct Firing {
 impl Firing {
     pub(crate) fn of(armed: &Armed) -> Self {
         let activity = armed.probe.as_ref().map(|probe| probe.activity).unwrap_or_default();
-        Self { activity, audience: armed.audience, ..Self::default() }
+        let (kind, rule) = (armed.rule.kind(), armed.summary.clone());
+        Self { activity, kind, rule, audience: armed.audience, ..Self::default() }
     }
 
     pub(crate) fn add(&mut self, name: impl FnOnce() -> Name) {

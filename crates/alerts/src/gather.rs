@@ -4,7 +4,7 @@ use itertools::Itertools;
 use milepost_api::{AlertKind, NoticeState};
 use milepost_engine::watch::IdRun;
 use milepost_engine::{Record, Result, Shelf, decode, encode};
-use milepost_model::alerts::{Pace, summary};
+use milepost_model::alerts::Pace;
 use milepost_model::definitions::ActivityNo;
 use milepost_model::limits;
 use milepost_model::names::fold_case;
@@ -33,10 +33,10 @@ fn joined(firings: Vec<Firing>) -> Firing {
     Firing { remark, ..all.unwrap_or_default() }
 }
 
-fn in_words(alert: &Alert, firing: &Firing) -> String {
-    let (count, rule) = (firing.count, summary(&alert.rule));
+fn in_words(firing: &Firing) -> String {
+    let (count, rule) = (firing.count, &firing.rule);
     let (instances, are) = if count == 1 { ("instance", "is") } else { ("instances", "are") };
-    let text = match alert.rule.kind() {
+    let text = match firing.kind {
         AlertKind::Match => format!("{count} {instances} came to match: {rule}."),
         AlertKind::Overdue if firing.is_resolution => format!("{count} {instances} {are} no longer overdue. {rule}."),
         AlertKind::Overdue => format!("{count} {instances} {are} overdue. {rule}."),
@@ -67,8 +67,10 @@ impl Alerts {
             records.extend(stored.iter().map(|(key, _)| (Shelf::Firings, *key, None)));
             let Some(alert) = registry.alerts.get(number).filter(|_| !stored.is_empty()) else { continue };
             let firings: Vec<Firing> = stored.iter().map(|(_, bytes)| decode(bytes)).try_collect()?;
-            let kinds = firings.into_iter().into_group_map_by(|it| (it.is_resolution, it.audience, it.activity));
-            for (_, firings) in kinds.into_iter().sorted_by_key(|(kind, _)| *kind) {
+            let kinds = firings
+                .into_iter()
+                .into_group_map_by(|it| (it.is_resolution, it.audience, it.activity, it.rule.clone()));
+            for (_, firings) in kinds.into_iter().sorted_by_key(|(kind, _)| kind.clone()) {
                 let firing = joined(firings);
                 let notice = self.new_notice(*number, alert, &firing);
                 records.extend([
@@ -112,10 +114,10 @@ impl Alerts {
             activity: alert.rule.activity.clone(),
             about: firing.activity,
             audience: firing.audience,
-            kind: alert.rule.kind(),
+            kind: firing.kind,
             state: if firing.is_resolution { NoticeState::Resolved } else { NoticeState::Fired },
             priority: alert.rule.priority,
-            text: in_words(alert, firing),
+            text: in_words(firing),
             message: alert.rule.message.clone(),
             count: firing.count,
             acknowledged: None,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use arrow::array::{BooleanBufferBuilder, RecordBatch};
@@ -13,10 +12,11 @@ use milepost_api::AlertRule;
 use milepost_engine::rows::{Column, Part};
 use milepost_engine::watch::Wanted;
 use milepost_engine::{Caller, Result, RowTest, State};
-use milepost_model::alerts::watched;
+use milepost_model::alerts::{summary, watched};
 use milepost_model::definitions::{ActivityNo, ItemNo};
 use milepost_model::time::Time;
 use milepost_query::{Probe, Queries, Watch, audience};
+use parking_lot::Mutex;
 
 use crate::Alerts;
 use crate::registry::Alert;
@@ -24,8 +24,8 @@ use crate::registry::Alert;
 /// Rules run in the fold. A reader's is given this many rows at a time, and this long for a call and for each row.
 const READERS_ROWS: usize = 1024;
 const READERS_TIME: [Duration; 2] = [Duration::from_millis(2), Duration::from_micros(10)];
-/// It is stopped once it has overrun this much more often than not. A stall of the machine is one overrun.
-const MAX_OVERRUNS: u32 = 20;
+/// It is stopped once it is this far behind. One call counts for half at most, since the machine may have stalled.
+const MAX_DEBT: Duration = Duration::from_secs(2);
 /// How often a batch is halved in search of the rows that a rule fails on.
 const MAX_FAILURES: usize = 1024;
 
@@ -33,6 +33,7 @@ const MAX_FAILURES: usize = 1024;
 pub(crate) struct Armed {
     pub(crate) number: u64,
     pub(crate) rule: AlertRule,
+    pub(crate) summary: String,
     pub(crate) since: Time,
     /// For the caller whose rows it is judged on.
     pub(crate) queries: Queries,
@@ -40,19 +41,19 @@ pub(crate) struct Armed {
     pub(crate) audience: Option<u64>,
     pub(crate) probe: Option<Probe>,
     pub(crate) awaited: Option<ItemNo>,
-    overruns: AtomicU32,
+    debt: Mutex<Duration>,
 }
 
 impl Armed {
     pub(crate) fn is_stopped(&self) -> bool {
-        self.overruns.load(Ordering::Relaxed) >= MAX_OVERRUNS
+        *self.debt.lock() >= MAX_DEBT
     }
 
     fn charge(&self, took: Duration, rows: usize) {
-        let has_overrun = !self.caller.reads_all() && took > READERS_TIME[0] + READERS_TIME[1] * rows as u32;
-        let counted =
-            |count: u32| (count < MAX_OVERRUNS).then(|| if has_overrun { count + 1 } else { count.saturating_sub(1) });
-        _ = self.overruns.fetch_update(Ordering::Relaxed, Ordering::Relaxed, counted);
+        let (mut debt, allowed) = (self.debt.lock(), READERS_TIME[0] + READERS_TIME[1] * rows as u32);
+        if !self.caller.reads_all() && *debt < MAX_DEBT {
+            *debt = (*debt + took.min(MAX_DEBT / 2)).saturating_sub(allowed);
+        }
     }
 }
 
@@ -116,7 +117,18 @@ impl Alerts {
         let (queries, rule) = (self.queries.for_caller(caller.clone()), watched(&alert.rule));
         let Watch { probe, awaited } = queries.watch(&rule, state.clone())?;
         let audience = audience(&rule, state.definitions(), &caller);
-        Ok(Armed { number, rule, since: alert.since, queries, caller, audience, probe, awaited, overruns: 0.into() })
+        Ok(Armed {
+            number,
+            summary: summary(&rule),
+            rule,
+            since: alert.since,
+            queries,
+            caller,
+            audience,
+            probe,
+            awaited,
+            debt: Mutex::default(),
+        })
     }
 
     pub(crate) fn note_problem(&self, alert: u64, problem: String) {

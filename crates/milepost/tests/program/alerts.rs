@@ -170,6 +170,16 @@ fn a_notice_is_retried_under_one_id_and_a_burst_is_gathered() {
 }
 
 #[test]
+fn a_firing_that_waits_is_worded_by_the_rule_that_fired() {
+    let mut it = Watched::new(&[("Big", "when = 'Amount > 5000'\nat_most_every = '1 hour'")]);
+    it.server.send([order("first", 1, 9000)]);
+    it.expect(&["Big fired first"]);
+    it.server.send([order("second", 1, 9000)]);
+    it.server.deploy(&alert("Big", "when = 'Amount < 5'\nat_most_every = '1 second'"));
+    assert_says(it.expect(&["Big fired second"])[0]["text"].as_str().unwrap(), &["Amount > 5000"]);
+}
+
+#[test]
 fn slack_teams_and_files_get_users_text_as_text_and_no_secret_is_shown() {
     let mut it = Watched::new(&[]);
     let url = it.hook.url.clone();
@@ -246,9 +256,11 @@ fn a_trial_tells_what_would_have_fired() {
         ("Open", "measure = 'count()'\nwhen = 'Shipped is null'\nabove = 1"),
         ("Daily", "expect = { at_least = 1, by = '24:00' }"),
     ];
-    server.write("try.toml", rules.map(|(name, rule)| alert(name, rule).replace("notify = ['hook']", "")).concat());
+    server.write("try.toml", rules.map(|(name, rule)| alert(name, rule)).concat());
     let tried = server.json(&["alerts", "try", "try.toml"]);
     assert_eq!(["Big", "Open", "Daily"].map(|name| tried[name]["count"].as_u64().unwrap()), [1, 2, 27]);
+    assert_says(&server.fails(&["alerts", "add", "try.toml"]), &["unknown channel"]);
+    server.deploy("channels.hook.folder = 'out'");
     assert_says(&server.ok(&["alerts", "add", "try.toml"]), &["private", "fewer than 1 by 24:00"]);
     server.ok(&["alerts", "add", "try.toml", "--public"]);
     server.ok(&["alerts", "delete", "Big"]);

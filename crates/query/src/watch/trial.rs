@@ -4,7 +4,7 @@ use datafusion::logical_expr::lit;
 use milepost_api::{AlertKind, AlertRule, AlertTrial, AlertTried, Reading};
 use milepost_engine::rows::Part;
 use milepost_engine::{Error, Result};
-use milepost_model::alerts::{Schedule, is_over_line, summary};
+use milepost_model::alerts::{Schedule, is_over_line, summary, watched};
 use milepost_model::time::{DAY_MICROS, Time};
 
 use super::overdue::{first_rows, named};
@@ -22,6 +22,8 @@ impl Queries {
     pub async fn try_alert(&self, AlertTrial { rule, days }: AlertTrial) -> Result<AlertTried> {
         let days = Some(days.unwrap_or(30)).filter(|days| (1..=MAX_DAYS).contains(days));
         let days = days.ok_or_else(|| Error::Invalid(format!("a trial looks back 1 to {MAX_DAYS} days")))?;
+        // Its channels need not be deployed yet.
+        let rule = watched(&rule);
         let context = self.context_for(&rule, self.engine.sound_state().await?);
         let run = |_| async move {
             watch(&context, &rule)?;

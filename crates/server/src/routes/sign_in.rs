@@ -55,9 +55,10 @@ pub(super) async fn sign_in(
     };
     let signing_in = app.blocking(move |App { access, .. }| {
         let signed_in = access.sign_in(&request, address)?;
-        // A full disk is when people need the portal.
+        // A full disk is when people need the portal. A token that only reads must not be able to fill one.
         _ = signed_in
             .as_ref()
+            .filter(|it| it.caller.is_user || it.caller.reads_all())
             .map(|it| access.log(access.deed(&it.caller.name, address, Action::SignIn, way.into()).finished(true, "")));
         Ok(signed_in)
     });

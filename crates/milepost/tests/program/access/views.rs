@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Key, furnished};
 use crate::alerts::ago;
-use crate::running::{Server, TOKEN, assert_says, run};
+use crate::running::{Server, TOKEN, assert_says, eventually, run};
 
 fn sql(text: &str) -> (String, Value) {
     ("sql".into(), json!({"sql": text}))
@@ -175,6 +175,20 @@ fn no_other_clock_and_no_failing_rule_shows_a_hidden_row() {
         );
     }
     assert_eq!(reader.json(&server, "saved", Value::Null)["saved"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_readers_costly_rule_is_stopped_though_most_events_cost_it_nothing() {
+    let server = furnished();
+    let rule = json!({"view": "Partner", "when": "reverse(repeat(City, 100000)) = 'x'"});
+    Key::person(&server, "ann").json(&server, "alerts", json!({"name": "Costly", "rule": rule}));
+    let order =
+        |customer: &str| json!({"id": ago(0), "begin": true, "data": {"Customer": customer, "City": "Trondheim"}});
+    eventually("it is stopped", || {
+        server.send((0..50).map(|_| order("ACME")));
+        (0..2).for_each(|_| server.send([order("Bolt")]));
+        server.ok(&["alerts"]).contains("Costly: it held up incoming events")
+    });
 }
 
 #[test]
