@@ -20,7 +20,7 @@ fn probes() -> Vec<(String, Value)> {
             "select * from information_schema.tables",
             "show tables",
             "select * from Partner.Order a join Partner.Order b on a._id <> b._id",
-            "select * from Partner.Order where City like 'S%' and cast(City as int) = 1",
+            "select * from Partner.Order where cast(case when City like 'S%' then City end as int) = 1",
             "select _id from Partner.Order order by cast(case when City like 'S%' then City end as int) limit 1",
             "select * from Partner.Order where City in (select City from Order)",
         ]
@@ -104,7 +104,8 @@ fn a_reader_gets_all_that_the_view_shows() {
     assert_eq!((names(&order["related"], "id"), order["events"].as_array().unwrap().len()), (vec!["A-2".into()], 3));
     assert_eq!(get("activities/Order/instances/both")["data"]["City"], "Tromsø");
     assert_eq!(names(&get("find?q=oslo-parcel")["hits"], "matched"), ["Parcel"]);
-    assert_eq!(names(&get("find?q=-parcel&limit=3")["hits"], "id"), ["A-1", "A-2", "both"]);
+    // A-2's begins disagree, so its events are hidden, and it ranks by its value and not as a key.
+    assert_eq!(names(&get("find?q=-parcel&limit=3")["hits"], "id"), ["A-1", "both", "A-2"]);
     let count = |key: &Key, from: &str| {
         key.json(&server, "sql", sql(&format!("select count(*) from Partner.Order {from}")).1)["rows"][0][0].clone()
     };
