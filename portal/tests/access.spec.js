@@ -282,6 +282,16 @@ test("the OpenID provider's groups and claims decide who gets in, and what they 
     expect((await server.call("/users")).users).toMatchObject([
       { name: "ola", email: "ola@example.com", from_provider: true, mapped_groups: ["Partners"] },
     ]);
+
+    await link(page, "ola").click();
+    await button(page, "New token").click();
+    await page.getByLabel("What it is for").fill("Spreadsheet");
+    await page.getByLabel("Valid for").selectOption("90 days");
+    await confirm(page, "Create");
+    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("at most 30 days");
+    await page.getByLabel("Valid for").selectOption("30 days");
+    await confirm(page, "Create");
+    await expect(page.getByLabel("The new token")).toBeVisible();
   } finally {
     await page.close();
     provider.stop();

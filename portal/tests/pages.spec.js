@@ -41,6 +41,9 @@ const PAGES = [
   ["/sql?q=select * from Order limit 50", "50 rows"],
   ["/messages", "records"],
   ["/profiles", "Namespaces"],
+  ["/alerts?tab=overdue", "LateShipment"],
+  ["/alerts?tab=alerts", "MorningOrders"],
+  ['/alerts?new={"view":"Sales","activity":"Order","measure":"Orders","above":9}', "Save the alert"],
   ["/access?tab=audit", "Sign-in"],
   ["/elsewhere", "This address leads nowhere"],
 ];

@@ -9,6 +9,20 @@ use crate::directory::{Account, Directory, Token, check_new, checked_attributes,
 use crate::{Access, Credential, new_token, secrets};
 
 const USUAL_LIFE: &str = "1 year";
+/// The provider is not asked about a token, so one must not long outlast its user's removal there.
+const PROVIDED_LIFE: &str = "30 days";
+
+/// In microseconds.
+fn life(wanted: Option<&str>, is_provided: bool) -> Result<i64> {
+    let micros = |text| Period::parse(text).map(|period| period.micros).map_err(Error::Invalid);
+    let usual = micros(if is_provided { PROVIDED_LIFE } else { USUAL_LIFE })?;
+    match wanted.map_or(Ok(usual), micros)? {
+        life if is_provided && life > usual => Err(Error::Forbidden(format!(
+            "you sign in through the OpenID provider, so your tokens last at most {PROVIDED_LIFE}; an admin can make a longer one"
+        ))),
+        life => Ok(life),
+    }
+}
 
 fn told(directory: &Directory, number: u64, token: &Token) -> api::Token {
     api::Token {
@@ -62,7 +76,9 @@ impl Access {
         let state = self.engine.state();
         let rights =
             rights.map(|rights| checked_rights(rights, &api::Rights::default(), state.definitions())).transpose()?;
-        let life = Period::parse(expires_in.as_deref().unwrap_or(USUAL_LIFE)).map_err(Error::Invalid)?.micros;
+        let is_provided =
+            user.is_some_and(|user| self.directory().users.get(&user).is_some_and(|it| it.provider.is_some()));
+        let life = life(expires_in.as_deref(), is_provided)?;
         let (number, secret, attributes) = (self.engine.next_number(), new_token(), checked_attributes(attributes)?);
         let (name, expires_at) =
             (name.unwrap_or_else(|| number.to_string()), self.engine.now().0.checked_add(life).map(Time));

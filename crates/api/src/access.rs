@@ -126,7 +126,7 @@ pub struct NewToken {
     /// Only an admin gives these.
     #[schema(value_type = HashMap<String, Vec<String>>)]
     pub attributes: Attributes,
-    /// Such as `90 days` or `never`. `1 year` by default.
+    /// Such as `90 days` or `never`. `1 year` by default, but at most `30 days` for a user of the OpenID provider.
     pub expires_in: Option<String>,
 }
 

@@ -12,7 +12,7 @@ const LIVES = ["1 day", "30 days", "90 days", "1 year", ["never", "No end"]] as 
 export function TokenDialog({ made, close }: { made: (token: CreatedToken) => void; close: () => void }) {
   const { admin } = useMay();
   const [name, setName] = useState("");
-  const [life, setLife] = useState("1 year");
+  const [life, setLife] = useState(admin ? "1 year" : "30 days");
   // With none, it has all of its user's. An admin's token has no user.
   const [rights, setRights] = useState<Rights | undefined>(admin ? {} : undefined);
   const [pairs, setPairs] = useState<Pair[]>([]);
