@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arrow::array::BooleanBufferBuilder;
+use arrow::buffer::BooleanBuffer;
 use milepost_engine::watch::{IdRun, Judge, Transitions, Verdict, Wanted, Watcher};
 use milepost_engine::{Result, State};
 use milepost_model::alerts::history_end;
@@ -23,7 +25,7 @@ struct BatchJudge {
     plan: Arc<Plan>,
     now: Time,
     firings: Mutex<BTreeMap<u64, Firing>>,
-    nominations: Mutex<Vec<(u64, Nominations)>>,
+    nominations: Mutex<Vec<Nominations>>,
 }
 
 impl Watcher for Alerts {
@@ -42,19 +44,37 @@ impl Watcher for Alerts {
 }
 
 impl BatchJudge {
-    fn see_matches(&self, armed: &Armed, Transitions { rows, moments }: &Transitions, named: &Named<'_>) {
-        let holds = self.alerts.holds(armed, rows, &|_| self.now);
-        if !holds.has_true() {
-            return;
+    /// The rows that match with a recent event, and did not at the batch's step before. `None` if no row matches.
+    fn newly_matching(
+        &self,
+        armed: &Armed,
+        transitions: &Transitions<'_>,
+        named: &Named<'_>,
+    ) -> Option<BooleanBufferBuilder> {
+        let holds = Some(self.alerts.holds(armed, &transitions.rows, &|_| self.now)).filter(BooleanBuffer::has_true)?;
+        let (mut new, history_end) = (BooleanBufferBuilder::new(holds.len()), history_end(&armed.rule, self.now));
+        new.append_buffer(&holds);
+        for row in holds.set_indices() {
+            let history = (named.last_at[row] < history_end.0).then_some(row);
+            transitions.next[row].into_iter().chain(history).for_each(|row| new.set_bit(row, false));
         }
-        let (mut held_before, history_end) = (vec![false; moments.len()], history_end(&armed.rule, self.now));
-        holds.set_indices().filter_map(|row| moments[row].next).for_each(|next| held_before[next as usize] = true);
-        let is_news =
-            |row: &usize| !moments[*row].is_before && !held_before[*row] && named.last_at[*row] >= history_end.0;
-        let mut firings = self.firings.lock();
-        for row in holds.set_indices().filter(is_news) {
-            firings.entry(armed.number).or_insert_with(|| Firing::of(armed)).add(|| named.name(row));
+        Some(new)
+    }
+
+    fn see_matches<'a>(&self, alerts: impl Iterator<Item = &'a Armed>, transitions: &Transitions<'_>) -> Result<()> {
+        let named = Named::of(&transitions.rows);
+        let found = Vec::from_iter(alerts.filter_map(|it| Some((it, self.newly_matching(it, transitions, &named)?))));
+        let Some(any) = found.iter().map(|(_, new)| new.finish_cloned()).reduce(|a, b| &a | &b) else { return Ok(()) };
+        let (stored, becomes) = transitions.stored_before(&any)?;
+        for (armed, mut new) in found {
+            let held = self.alerts.holds(armed, &stored, &|_| self.now);
+            held.set_indices().for_each(|row| new.set_bit(becomes[row], false));
+            let mut firings = self.firings.lock();
+            for row in new.finish().set_indices() {
+                firings.entry(armed.number).or_insert_with(|| Firing::of(armed)).add(|| named.name(row));
+            }
         }
+        Ok(())
     }
 }
 
@@ -63,17 +83,21 @@ impl Judge for BatchJudge {
         self.plan.wanted.get(&activity)
     }
 
-    fn see(&self, activity: ActivityNo, transitions: &Transitions) {
-        let named = Named::of(&transitions.rows);
-        for (armed, probe) in self.plan.probes().filter(|(_, probe)| probe.activity == activity) {
-            if !probe.is_clocked {
-                self.see_matches(armed, transitions, &named);
-            } else if let Some(found) =
-                self.alerts.nominate(armed, &transitions.rows, Some(&transitions.moments), self.now)
-            {
-                self.nominations.lock().push((armed.number, found));
-            }
+    fn see(&self, activity: ActivityNo, transitions: Transitions<'_>) -> Result<()> {
+        let own = |is_clocked| {
+            let probes =
+                self.plan.probes().filter(move |(_, it)| it.activity == activity && it.is_clocked == is_clocked);
+            probes.map(|(armed, _)| &**armed)
+        };
+        self.see_matches(own(false), &transitions)?;
+        let is_latest = |row: usize| transitions.next[row].is_none();
+        let due = Vec::from_iter(
+            own(true).map(|it| (it.number, self.alerts.nominate(it, &transitions.rows, is_latest, self.now))),
+        );
+        if !due.is_empty() {
+            self.nominations.lock().push(Nominations { due, touched: transitions.touched });
         }
+        Ok(())
     }
 
     fn finish(self: Box<Self>, new_rejects: u64) -> Verdict {

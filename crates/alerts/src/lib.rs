@@ -60,7 +60,7 @@ struct Books {
 struct Inbox {
     /// The alerts that may have firings.
     fired: BTreeSet<u64>,
-    nominations: Vec<(u64, deadlines::Nominations)>,
+    nominations: Vec<deadlines::Nominations>,
     commits: levels::Commits,
 }
 

@@ -119,8 +119,9 @@ impl Alerts {
                     memory: Memory::default(),
                     ..it
                 });
-                records.extend(books.flags.deletions(number));
-                restarted.push(number);
+                let flags = books.flags.clearing(number);
+                records.extend(flags.records());
+                restarted.push((number, flags));
             }
             if number > next.last_number {
                 next.last_number = number;
@@ -134,8 +135,8 @@ impl Alerts {
         }
         self.engine.store(records)?;
         next.edition += restarted.len() as u64;
-        for number in restarted {
-            books.flags.clear(number);
+        for (number, flags) in restarted {
+            books.flags.apply(flags);
             self.problems.lock().remove(&number);
         }
         *self.registry.write() = next.into();

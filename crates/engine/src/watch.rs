@@ -4,10 +4,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::buffer::BooleanBuffer;
 use milepost_model::definitions::ActivityNo;
 use milepost_model::names::same_name;
 use milepost_model::time::Time;
 
+use crate::numbers::Term;
 use crate::read::Fetched;
 use crate::rows::{self, Column};
 use crate::{Candidate, Core, Engine, Record, Result, State};
@@ -24,32 +26,39 @@ pub trait Watcher: Send + Sync {
 /// A batch may fail, so nothing counts before [`Verdict::committed`].
 pub trait Judge: Sync {
     fn wants(&self, activity: ActivityNo) -> Option<&Wanted>;
-    fn see(&self, activity: ActivityNo, transitions: &Transitions);
+    fn see(&self, activity: ActivityNo, transitions: Transitions<'_>) -> Result<()>;
     fn finish(self: Box<Self>, new_rejects: u64) -> Verdict;
 }
 
 pub struct Wanted {
     pub columns: Vec<Column>,
-    /// Otherwise only the rows that the batch finds and leaves.
+    /// Otherwise only the rows that the batch leaves.
     pub each_event: bool,
 }
 
-/// The rows of some instances: before a batch, and after each of its events.
-pub struct Transitions {
+/// The rows of some instances after each of a batch's events.
+pub struct Transitions<'a> {
     pub rows: RecordBatch,
-    pub moments: Vec<Moment>,
+    /// For each, the row that it becomes with the next event. `None` if the batch leaves it so.
+    pub next: Vec<Option<usize>>,
+    /// The [`id_term`]s of the IDs that these instances had before.
+    pub touched: Vec<u64>,
+    /// The rows that the batch found, each under the row that it becomes. Few are asked for, so they stay packed.
+    pub(crate) stored: Vec<(u64, Arc<[u8]>)>,
+    pub(crate) wanted: &'a Wanted,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Moment {
-    /// The row is as the batch found it.
-    pub is_before: bool,
-    /// The row that it becomes with the next event. `None` if the batch leaves it so.
-    pub next: Option<u32>,
+impl Transitions<'_> {
+    /// The rows that the batch found and that become one of `among`, with which one that is.
+    pub fn stored_before(&self, among: &BooleanBuffer) -> Result<(RecordBatch, Vec<usize>)> {
+        let packed = Vec::from_iter(self.stored.iter().filter(|(next, _)| among.value(*next as usize)).cloned());
+        Ok((rows::batch_from(&packed, &self.wanted.columns)?, packed.iter().map(|(next, _)| *next as usize).collect()))
+    }
 }
 
-impl Moment {
-    pub const LATEST: Self = Self { is_before: false, next: None };
+/// The same for an ID in any case, and rarely for two IDs.
+pub fn id_term(id: &str) -> u64 {
+    Term::Id.of(id)
 }
 
 pub struct Verdict {

@@ -1,11 +1,10 @@
 //! The instances for which a clocked condition has fired, and still held when last seen.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use milepost_engine::watch::IdRun;
+use milepost_engine::watch::{IdRun, id_term};
 use milepost_engine::{Engine, Record, Result, Shelf, decode, encode};
 use milepost_model::definitions::ActivityNo;
-use milepost_model::names::fold_case;
 use milepost_model::time::Time;
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +18,19 @@ pub(super) struct Flag {
     pub(super) fired_at: Time,
 }
 
-/// By alert, and by ID in folded case.
+impl Flag {
+    fn alert(&self) -> u64 {
+        split(self.key).0
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Flags(BTreeMap<u64, BTreeMap<String, Vec<Flag>>>);
+pub(crate) struct Flags {
+    /// By the term of the ID.
+    all: HashMap<u64, Vec<Flag>>,
+    /// By alert.
+    counts: BTreeMap<u64, usize>,
+}
 
 #[derive(Default)]
 pub(crate) struct Changes {
@@ -51,75 +60,75 @@ impl Flags {
     pub(crate) fn load(engine: &Engine) -> Result<Self> {
         let mut flags = Self::default();
         for (_, bytes) in engine.stored_in(Shelf::Flags, Shelf::KEYS, usize::MAX)? {
-            let flag = decode(&bytes)?;
-            flags.of_id(&flag).push(flag);
+            flags.insert(decode(&bytes)?);
         }
         Ok(flags)
     }
 
-    fn of_id(&mut self, flag: &Flag) -> &mut Vec<Flag> {
-        self.0.entry(split(flag.key).0).or_default().entry(fold_case(&flag.name.0).into()).or_default()
+    fn insert(&mut self, flag: Flag) {
+        *self.counts.entry(flag.alert()).or_default() += 1;
+        self.all.entry(id_term(&flag.name.0)).or_insert_with(|| Vec::with_capacity(1)).push(flag);
     }
 
     fn of(&self, alert: u64) -> impl Iterator<Item = &Flag> {
-        self.0.get(&alert).into_iter().flat_map(BTreeMap::values).flatten()
+        let all = self.any(alert).then(|| self.all.values().flatten());
+        all.into_iter().flatten().filter(move |flag| flag.alert() == alert)
     }
 
-    fn alike(&self, alert: u64, id: &str) -> &[Flag] {
-        self.0.get(&alert).and_then(|flags| flags.get(&*fold_case(id))).map_or(&[], Vec::as_slice)
+    fn under(&self, term: u64) -> impl Iterator<Item = &Flag> {
+        self.all.get(&term).into_iter().flatten()
+    }
+
+    fn in_runs(&self, runs: &[IdRun]) -> impl Iterator<Item = &Flag> {
+        runs.iter().flat_map(|run| self.under(id_term(&run.id)).filter(|flag| run.has(&flag.name.0, flag.name.1)))
     }
 
     pub(crate) fn last_serial(&self) -> u64 {
-        self.0.keys().flat_map(|alert| self.of(*alert)).map(|flag| split(flag.key).1).max().unwrap_or(0)
+        self.all.values().flatten().map(|flag| split(flag.key).1).max().unwrap_or(0)
     }
 
     pub(crate) fn any(&self, alert: u64) -> bool {
-        self.of(alert).next().is_some()
+        self.counts.get(&alert).is_some_and(|count| *count > 0)
     }
 
     pub(super) fn names(&self, alert: u64) -> impl Iterator<Item = Name> {
         self.of(alert).map(|flag| flag.name.clone())
     }
 
-    pub(super) fn may_have(&self, alert: u64, id: &str) -> bool {
-        !self.alike(alert, id).is_empty()
+    /// Each with its alert.
+    pub(super) fn touched(&self, terms: &[u64]) -> impl Iterator<Item = (u64, Name)> {
+        terms.iter().flat_map(|term| self.under(*term)).map(|flag| (flag.alert(), flag.name.clone()))
     }
 
     pub(super) fn exactly(&self, alert: u64, name: &Name) -> impl Iterator<Item = Flag> {
-        self.alike(alert, &name.0).iter().filter(move |flag| flag.name == *name).cloned()
+        self.under(id_term(&name.0)).filter(move |flag| flag.alert() == alert && flag.name == *name).cloned()
     }
 
     /// An instance's own. It has several if instances that had each fired have merged.
     pub(super) fn within(&self, alert: u64, runs: &[IdRun]) -> Vec<Flag> {
-        let own = runs
-            .iter()
-            .flat_map(|run| self.alike(alert, &run.id).iter().filter(|flag| run.has(&flag.name.0, flag.name.1)));
-        own.cloned().collect()
+        self.in_runs(runs).filter(|flag| flag.alert() == alert).cloned().collect()
     }
 
     /// Removes those of every alert.
     pub(crate) fn forgetting(&self, activity: ActivityNo, runs: &[IdRun]) -> Changes {
-        let flags = self.0.keys().flat_map(|alert| self.within(*alert, runs));
-        Changes { removed: flags.filter(|flag| flag.activity == activity).collect(), ..Changes::default() }
+        let removed = self.in_runs(runs).filter(|flag| flag.activity == activity).cloned().collect();
+        Changes { removed, ..Changes::default() }
     }
 
-    pub(crate) fn deletions(&self, alert: u64) -> impl Iterator<Item = Record> {
-        self.of(alert).map(|flag| (Shelf::Flags, flag.key, None))
+    pub(crate) fn clearing(&self, alert: u64) -> Changes {
+        Changes { removed: self.of(alert).cloned().collect(), ..Changes::default() }
     }
 
-    /// This and the next follow what has been stored.
-    pub(crate) fn clear(&mut self, alert: u64) {
-        self.0.remove(&alert);
-    }
-
+    /// It follows what has been stored.
     pub(crate) fn apply(&mut self, changes: Changes) {
         for flag in changes.removed {
-            let alike = self.of_id(&flag);
-            alike.retain(|other| *other != flag);
+            let term = id_term(&flag.name.0);
+            let alike = self.all.entry(term).or_default();
+            *self.counts.entry(flag.alert()).or_default() -= alike.extract_if(.., |other| *other == flag).count();
             if alike.is_empty() {
-                self.0.entry(split(flag.key).0).or_default().remove(&*fold_case(&flag.name.0));
+                self.all.remove(&term);
             }
         }
-        changes.added.into_values().for_each(|flag| self.of_id(&flag).push(flag));
+        changes.added.into_values().for_each(|flag| self.insert(flag));
     }
 }

@@ -56,12 +56,14 @@ impl Timer {
     pub(crate) fn step(&mut self, alerts: &Alerts) -> Result<()> {
         let safe = self.clock.read(&alerts.engine);
         let nominated = std::mem::take(&mut alerts.inbox.lock().nominations);
-        for (number, Nominations { due, changed }) in nominated {
-            let (queue, books) = (&mut self.queues.entry(number).or_default().due, alerts.books.lock());
-            queue.extend(due);
-            queue.extend(
-                changed.into_iter().filter(|(id, _)| books.flags.may_have(number, id)).map(|name| (AT_ONCE, name)),
-            );
+        // This thread alone adds flags, so none that rests on a row from before these events can follow.
+        for Nominations { due, touched } in nominated {
+            let flagged = Vec::from_iter(alerts.books.lock().flags.touched(&touched));
+            for (number, due) in
+                due.into_iter().chain(flagged.into_iter().map(|(number, name)| (number, vec![(AT_ONCE, name)])))
+            {
+                self.queues.entry(number).or_default().due.extend(due);
+            }
         }
         let plan = alerts.plan(&alerts.engine.state());
         self.queues.retain(|number, _| plan.armed.contains_key(number));
@@ -95,8 +97,8 @@ impl Timer {
             for piece in state.table(activity).segments.iter().flat_map(|segment| segment.pieces()) {
                 piece.each_batch(&columns, |rows| {
                     for (armed, _) in &own {
-                        let found = alerts.nominate(armed, &rows, None, now).unwrap_or_default();
-                        self.queues.entry(armed.number).or_default().due.extend(found.due);
+                        let due = alerts.nominate(armed, &rows, |_| true, now);
+                        self.queues.entry(armed.number).or_default().due.extend(due);
                     }
                     Ok(())
                 })?;

@@ -3,11 +3,10 @@
 use arrow::array::RecordBatch;
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::filter_record_batch;
-use milepost_engine::watch::Moment;
 use milepost_model::alerts::history_end;
 use milepost_model::time::Time;
 
-use super::{MINUTE_MICROS, SCAN_EVERY_MICROS};
+use super::SCAN_EVERY_MICROS;
 use crate::Alerts;
 use crate::firings::{Name, Named};
 use crate::plan::Armed;
@@ -15,11 +14,12 @@ use crate::plan::Armed;
 /// An instance that is overdue as it arrives waits this long for the rest of what is being sent.
 const SETTLE_MICROS: i64 = 1_000_000;
 
-#[derive(Default)]
+/// What the fold has seen of some rows.
 pub(crate) struct Nominations {
-    pub(super) due: Vec<(Time, Name)>,
-    /// They held before an event came, and so may have flags.
-    pub(super) changed: Vec<Name>,
+    /// By alert, the nominees with their times.
+    pub(crate) due: Vec<(u64, Vec<(Time, Name)>)>,
+    /// The terms of IDs that had events. Those with flags may no longer hold.
+    pub(crate) touched: Vec<u64>,
 }
 
 impl Alerts {
@@ -39,42 +39,32 @@ impl Alerts {
         self.held_idle_at(armed, rows, Named::of(rows).changed_at, armed.since)
     }
 
-    /// `moments` are given for the rows of a batch that is being folded.
+    /// Each with when it is to be judged. Of a batch that is being folded, only an instance's latest row counts.
     pub(crate) fn nominate(
         &self,
         armed: &Armed,
         rows: &RecordBatch,
-        moments: Option<&[Moment]>,
+        is_latest: impl FnMut(usize) -> bool,
         now: Time,
-    ) -> Option<Nominations> {
+    ) -> Vec<(Time, Name)> {
         let (horizon, is_deadline) = (Time(now.0 + 2 * SCAN_EVERY_MICROS), armed.rule.overdue.is_some());
         let mut near = self.holds(armed, rows, &|_| horizon);
         if !is_deadline {
             near = &near | &self.holds(armed, rows, &|_| now);
         }
-        if !near.has_true() {
-            return None;
-        }
-        let rows = &filter_record_batch(rows, &near.clone().into()).ok()?;
-        let (named, probe, mut found) = (Named::of(rows), armed.probe.as_ref()?, Nominations::default());
-        let moments: Vec<Moment> =
-            near.set_indices().map(|row| moments.map_or(Moment::LATEST, |moments| moments[row])).collect();
-        if moments.iter().any(|moment| moment.is_before) {
-            // The check that flags one may come while this batch is still under way.
-            let held = &self.holds(armed, rows, &|_| now) | &self.holds(armed, rows, &|_| Time(now.0 + MINUTE_MICROS));
-            found.changed.extend(held.set_indices().filter(|row| moments[*row].is_before).map(|row| named.name(row)));
-        }
-        let old = &self.history(armed, rows, now) | &self.held_at_first(armed, rows);
-        let is_new =
-            BooleanBuffer::collect_bool(moments.len(), |row| moments[row] == Moment::LATEST && !old.value(row));
-        if is_new.has_true() {
-            let rows = &filter_record_batch(rows, &is_new.into()).ok()?;
-            let (named, beginnings) = (Named::of(rows), probe.beginnings(rows, now, horizon));
-            let beginnings = beginnings.unwrap_or_else(|_| vec![now; rows.num_rows()]);
-            let settled =
-                |row: usize| Time(named.changed_at[row].min(now.0) + if is_deadline { SETTLE_MICROS } else { 0 });
-            found.due.extend((0..rows.num_rows()).map(|row| (beginnings[row].max(settled(row)), named.name(row))));
-        }
-        Some(found)
+        let latest = near.has_true().then(|| &near & &BooleanBuffer::collect_bool(near.len(), is_latest));
+        let near = latest.and_then(|latest| only(rows, latest));
+        let new =
+            near.and_then(|rows| only(&rows, !&(&self.history(armed, &rows, now) | &self.held_at_first(armed, &rows))));
+        let Some((rows, probe)) = new.zip(armed.probe.as_ref()) else { return Vec::new() };
+        let beginnings = probe.beginnings(&rows, now, horizon).unwrap_or_else(|_| vec![now; rows.num_rows()]);
+        let named = Named::of(&rows);
+        let settled = |row: usize| Time(named.changed_at[row].min(now.0) + if is_deadline { SETTLE_MICROS } else { 0 });
+        (0..rows.num_rows()).map(|row| (beginnings[row].max(settled(row)), named.name(row))).collect()
     }
+}
+
+/// `None` if no row is left.
+fn only(rows: &RecordBatch, kept: BooleanBuffer) -> Option<RecordBatch> {
+    filter_record_batch(rows, &kept.into()).ok().filter(|rows| rows.num_rows() > 0)
 }

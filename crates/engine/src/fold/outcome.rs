@@ -27,6 +27,7 @@ pub(super) struct Rules<'a> {
     pub(super) settings: &'a Settings,
     /// By alerts.
     pub(super) wanted: Option<&'a Wanted>,
+    pub(super) rows: &'a rows::Rows,
 }
 
 #[derive(Default)]
@@ -82,8 +83,14 @@ impl Rules<'_> {
     pub(super) fn work_out(&self, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         let (mut all, mut former) = (Group::default(), Vec::with_capacity(stored.len()));
+        let (mut trail, traced) = (Trail::default(), self.wanted.filter(|it| it.each_event && !events.is_empty()));
         for (number, record) in stored {
             let (tally, group) = records::decode_group(record)?;
+            if let Some(wanted) = traced {
+                let is_single = tally.active + tally.completed + tally.orphans == 1 && !self.reworking;
+                let row = is_single.then(|| self.rows.in_memory(*number)).flatten();
+                trail.start_from(&group, oldest_arrival(&group).zip(row), self.activity, wanted);
+            }
             outcome.tally_change += tally.negated();
             if self.reworking {
                 outcome.unsealed.extend(records::sealed_ranges(record, self.activity)?);
@@ -120,9 +127,10 @@ impl Rules<'_> {
             outcome.mentions.extend(mentions(event, self.activity));
         }
 
-        if let Some(wanted) = self.wanted.filter(|_| all.events.len() > known) {
-            outcome.trail.insert(Trail::default()).retrace(&mut all, known, self.activity, wanted);
+        if let Some(wanted) = traced {
+            trail.retrace(&mut all, known, self.activity, wanted);
         }
+        outcome.trail = (self.wanted.is_some() && all.events.len() > known).then_some(trail);
         former.sort_by_key(|group| group.oldest_arrival);
         for (group, correlation) in all.regroup(self.activity) {
             if correlation.run_count() > self.settings.linked_runs && !events.is_empty() {
@@ -135,6 +143,9 @@ impl Rules<'_> {
         }
         outcome.regrouped_in_rework = self.reworking && former.len().max(outcome.groups.len()) > 1;
         outcome.gone.extend(former.iter().filter(|group| !group.taken_over).map(|group| group.number));
+        if let Some(trail) = &mut outcome.trail {
+            trail.touched = itertools::concat(former.into_iter().map(|group| group.terms));
+        }
         Ok(outcome)
     }
 
@@ -161,7 +172,7 @@ impl Rules<'_> {
         }
         let rows = rows::encode(&group, correlation, self.activity, archived);
         if let Some(trail) = &mut outcome.trail {
-            trail.add(&group, correlation, rows.clone(), false);
+            trail.add(&group, correlation, rows.clone());
         }
         let mut record = (!archived).then(|| records::encode_group(tally, &mut group));
         if let Some(record) = record.as_mut().filter(|record| record.len() > self.settings.seal_bytes) {

@@ -75,7 +75,7 @@ impl Settler<'_> {
             clusters.iter().zip(outcomes).filter_map(|(it, outcome)| Some((it.activity, outcome.trail.take()?)));
         for (activity, trails) in &trails.sorted_by_key(|(activity, _)| *activity).chunk_by(|(activity, _)| *activity) {
             if let Some(wanted) = judge.wants(activity) {
-                judge.see(activity, &Trail::join(trails.map(|(_, trail)| trail), wanted)?);
+                judge.see(activity, Trail::join(trails.map(|(_, trail)| trail), wanted)?)?;
             }
         }
         Ok(())
@@ -109,6 +109,7 @@ impl Settler<'_> {
                 store: &*stock.store,
                 settings: &core.settings,
                 wanted: self.judge.and_then(|judge| judge.wants(cluster.activity)),
+                rows: &state.rows,
             };
             settle(&rules, self, &stored.collect::<Vec<_>>(), &cluster.events)
         };

@@ -145,9 +145,10 @@ impl Column {
             Part::Records => {
                 Arc::new(each().map(|row| row.has_steps.then_some(row.records)).collect::<BinaryViewArray>())
             }
-            Part::Item(item) => {
-                array_of(&self.data_type, values[usize::from(item.0)].iter().flatten().map(Option::as_ref))
-            }
+            Part::Item(item) => array_of(
+                &self.data_type,
+                values[usize::from(item.0)].as_deref().unwrap_or_default().iter().map(Option::as_ref),
+            ),
         }
     }
 }

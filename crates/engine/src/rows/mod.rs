@@ -119,6 +119,12 @@ impl Rows {
         self.0.values().map(|segment| segment.changed_bytes).sum()
     }
 
+    /// A group's rows, if they have changed since its segment was written.
+    pub(crate) fn in_memory(&self, number: u64) -> Option<Arc<[u8]>> {
+        let segment = self.0.get(&(number / GROUPS_PER_SEGMENT * GROUPS_PER_SEGMENT))?;
+        segment.pages.get(&(number / GROUPS_PER_PAGE * GROUPS_PER_PAGE))?.rows_of(number)
+    }
+
     /// Replaces the rows of groups. A group that is gone has no bytes.
     pub(crate) fn change(&mut self, mut groups: Vec<(u64, Arc<[u8]>)>) {
         groups.sort_unstable_by_key(|(number, _)| *number);

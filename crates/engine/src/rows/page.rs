@@ -47,6 +47,11 @@ impl Page {
         (!groups.is_empty()).then(|| Self::new(groups))
     }
 
+    pub(super) fn rows_of(&self, number: u64) -> Option<Arc<[u8]>> {
+        let index = self.groups.binary_search_by_key(&number, |(number, _)| *number).ok()?;
+        Some(self.groups[index].1.clone())
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.bytes
     }

@@ -1,6 +1,8 @@
 //! Alerts by the real clock. `clock.rs` has those that need days to pass.
 
 use itertools::Itertools;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use crate::receiver::{Receiver, brief};
@@ -83,6 +85,37 @@ fn an_instance_fires_when_it_comes_to_match_and_only_then() {
     it.server.send(readings);
     it.expect(&["Big fired long"]);
     assert_eq!(it.server.rows("select _events from Order where _id = 'long'"), "3000");
+}
+
+#[test]
+fn the_same_instances_fire_however_events_share_commits() {
+    let server = Server::with_orders();
+    server.deploy("alerts.Big = { activity = 'Order', when = 'Amount > 5', at_most_every = '1 second' }");
+    let minutes = Vec::from_iter((0..20).map(ago));
+    let event = |way: usize, story: u64, step: u64| {
+        let mut random = StdRng::seed_from_u64(100 * story + step);
+        let [id, token] = [(); 2].map(|()| format!("{way} {story}-{}", random.random_range(0..3)));
+        let mut event = json!({"id": id, "at": minutes[random.random_range(0..20)], "begin": random.random_bool(0.4), "end": random.random_bool(0.2)});
+        event["data"] = if random.random_bool(0.6) { json!({"Amount": random.random_range(0..10)}) } else { json!({}) };
+        event["continue"] = json!(Vec::from_iter((random.random_bool(0.3) && id != token).then_some(token)));
+        event
+    };
+    for (way, steps_per_commit) in [1, 4, 12].into_iter().enumerate() {
+        for steps in &(0..12).chunks(steps_per_commit) {
+            server.send(steps.cartesian_product(0..100).map(|(step, story)| event(way, story, step)));
+        }
+    }
+    server.send([order("last", 0, 9)]);
+    let client = server.client();
+    let fired = || {
+        let notices = client.notices(&Default::default()).unwrap().notices;
+        notices.iter().flat_map(|it| client.notice(it.number).unwrap().instances).map(|it| it.id).sorted().collect_vec()
+    };
+    eventually("all are told of", || fired().contains(&"last".into()));
+    let [singly, others @ ..] = ["0 ", "1 ", "2 "]
+        .map(|way| fired().iter().filter_map(|id| id.strip_prefix(way).map(String::from)).collect_vec());
+    assert!(singly.len() > 100);
+    assert_eq!(others, [singly.clone(), singly]);
 }
 
 #[test]

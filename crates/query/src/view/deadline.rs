@@ -34,8 +34,12 @@ impl Lens<'_> {
             .chain([has_status(Status::Active), from.clone().is_not_null()]);
         let pending = all_of(waits.collect());
         let waited = self.micros_between(vec![from.clone(), ident(CLOCK)], calendar)?;
-        let now = ago(self.context.now, 0, pending.clone());
-        Ok(Deadline { from, pending, ends, now, has_passed: waited.gt_eq(lit(allowed)) })
+        let [now, latest] = [0, allowed].map(|micros| ago(self.context.now, micros, pending.clone()));
+        let has_passed = waited.gt_eq(lit(allowed));
+        // No working time is longer than the clock's, and a plain comparison spares reading most files.
+        let by_clock = from.clone().lt_eq(latest);
+        let passed = if calendar.is_some() { by_clock.and(at_time(&has_passed, &now)) } else { by_clock };
+        Ok(Deadline { from, pending, passed, ends, now, has_passed })
     }
 }
 
@@ -43,23 +47,19 @@ pub(crate) struct Deadline {
     pub(crate) from: Expr,
     /// The instance is waiting for its milestone.
     pub(crate) pending: Expr,
+    pub(crate) passed: Expr,
     ends: Vec<Expr>,
     now: Expr,
     /// With [`CLOCK`] in the place of the time.
     has_passed: Expr,
 }
 
+fn at_time(condition: &Expr, time: &Expr) -> Expr {
+    let replace = |expr| Ok(if expr == ident(CLOCK) { Transformed::yes(time.clone()) } else { Transformed::no(expr) });
+    condition.clone().transform_up(replace).data().expect("replacing cannot fail")
+}
+
 impl Deadline {
-    fn passed_at(&self, time: Expr) -> Expr {
-        let replace =
-            |expr| Ok(if expr == ident(CLOCK) { Transformed::yes(time.clone()) } else { Transformed::no(expr) });
-        self.has_passed.clone().transform_up(replace).data().expect("replacing cannot fail")
-    }
-
-    pub(crate) fn passed(&self) -> Expr {
-        self.passed_at(self.now.clone())
-    }
-
     /// It passed after `time` while the instance was still waiting, whatever came since.
     pub(crate) fn missed_since(&self, time: Time) -> Expr {
         let completed = Expr::Case(Case::new(
@@ -68,6 +68,6 @@ impl Deadline {
             None,
         ));
         let end = least([self.ends.clone(), vec![completed, self.now.clone()]].concat());
-        self.passed_at(end).and(not(self.passed_at(lit(instant(time)))))
+        at_time(&self.has_passed, &end).and(not(at_time(&self.has_passed, &lit(instant(time)))))
     }
 }

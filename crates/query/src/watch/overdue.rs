@@ -85,11 +85,8 @@ impl Queries {
                 None => {
                     let deadline =
                         lens.deadline(rule.overdue.as_ref().ok_or_else(no_deadline)?).map_err(Error::Invalid)?;
-                    let condition = deadline
-                        .pending
-                        .clone()
-                        .and(narrowed(&lens, &rule).map_err(Error::Invalid)?)
-                        .and(deadline.passed());
+                    let condition =
+                        deadline.pending.and(narrowed(&lens, &rule).map_err(Error::Invalid)?).and(deadline.passed);
                     first_rows(&lens, &rollups, condition, deadline.from.sort(true, false), limit, probe.columns())
                         .await?
                 }
