@@ -139,9 +139,8 @@ impl Access {
 
     /// It ends the user's sign-ins.
     pub fn change_password(&self, caller: &Caller, change: PasswordChange, address: IpAddr) -> Result<()> {
-        let name = Some(&caller.name)
-            .filter(|_| caller.is_user)
-            .ok_or_else(|| Error::Invalid("a token has no password".into()))?;
+        let name =
+            caller.is_user.then_some(&caller.name).ok_or_else(|| Error::Invalid("a token has no password".into()))?;
         let known = self
             .throttle
             .attempt(address, Some(name), self.engine.now(), || Ok(self.by_password(name, &change.old)))?;

@@ -24,7 +24,7 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(crate) fn encode_onto(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(value, bytes).expect("writing to memory cannot fail")
+    postcard::serialize_with_flavor(value, bytes).expect("writing to memory cannot fail")
 }
 
 pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
@@ -50,7 +50,7 @@ pub(crate) fn records_from<T: DeserializeOwned>(
     raw_records_from(store, shelf, first).map(|record| record.and_then(|(key, bytes)| Ok((key, decode(&bytes)?))))
 }
 
-fn damaged<T>(error: postcard::Error) -> Error {
+fn damaged<T>(error: impl std::fmt::Display) -> Error {
     Error::Unavailable(format!("a stored {} is damaged: {error}", std::any::type_name::<T>()))
 }
 
@@ -74,7 +74,7 @@ impl EntryHead {
     /// With the entry's bodies, and its events.
     pub(crate) fn split(entry: &[u8]) -> Result<(Self, &[u8], &[u8])> {
         let (head, rest) = postcard::take_from_bytes::<Self>(entry).map_err(damaged::<Self>)?;
-        let parts = rest.split_at_checked(head.frame_bytes).ok_or(postcard::Error::DeserializeUnexpectedEnd);
+        let parts = rest.split_at_checked(head.frame_bytes).ok_or(postcard::UnexpectedEnd);
         parts.map(|(frames, events)| (head, frames, events)).map_err(damaged::<Self>)
     }
 }

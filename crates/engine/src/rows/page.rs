@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 
 use super::columns::{Column, Part, batch_of};
 use super::{Serial, row};
+use crate::Result;
 use crate::numbers::GROUPS_PER_PAGE;
-use crate::{Error, Result};
 
 /// What an entry costs beyond its bytes.
 const ENTRY_BYTES: usize = 48;
@@ -103,7 +103,7 @@ impl Page {
 
 fn arrays_from(groups: &[(u64, Arc<[u8]>)], columns: &[Column]) -> Result<Vec<ArrayRef>> {
     let items = columns.iter().filter_map(|it| if let Part::Item(item) = it.part { Some(item) } else { None });
-    let decoded = row::decode(groups, items).map_err(Error::internal)?;
+    let decoded = row::decode(groups, items)?;
     Ok(columns.iter().map(|column| column.build(&decoded)).collect())
 }
 

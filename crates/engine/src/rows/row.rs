@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::numbers::{activity_of, sorted_set};
 use crate::stock::Stock;
-use crate::{Result, records};
+use crate::{Error, Result, records};
 
 /// Stands between texts that are searched as one.
 pub const SEPARATOR: &str = "\u{1f}";
@@ -146,10 +146,7 @@ pub(super) struct Decoded<'a> {
     pub(super) values: Vec<Option<Vec<Option<Value<'a>>>>>,
 }
 
-pub(super) fn decode<'a>(
-    groups: &'a [(u64, Arc<[u8]>)],
-    items: impl Iterator<Item = ItemNo>,
-) -> postcard::Result<Decoded<'a>> {
+pub(super) fn decode<'a>(groups: &'a [(u64, Arc<[u8]>)], items: impl Iterator<Item = ItemNo>) -> Result<Decoded<'a>> {
     let (mut rows, mut values) = (Vec::with_capacity(groups.len()), Vec::new());
     for item in items.map(|item| usize::from(item.0)) {
         values.resize(values.len().max(item + 1), None);
@@ -159,13 +156,13 @@ pub(super) fn decode<'a>(
         let mut rest = &**bytes;
         while !rest.is_empty() {
             let row: Row<'_>;
-            (row, rest) = postcard::take_from_bytes(rest)?;
+            (row, rest) = postcard::take_from_bytes(rest).map_err(Error::internal)?;
             for _ in 0..row.values {
                 let (item, length, packed) = (u16::from_le_bytes([rest[0], rest[1]]), rest[2], &rest[3..]);
                 rest = match values.get_mut(usize::from(item)).and_then(Option::as_mut) {
                     None if length < LONG => &packed[length.into()..],
                     list => {
-                        let (value, after) = postcard::take_from_bytes(packed)?;
+                        let (value, after) = postcard::take_from_bytes(packed).map_err(Error::internal)?;
                         if let Some(list) = list {
                             list.resize(rows.len(), None);
                             list.push(Some(value));

@@ -172,7 +172,7 @@ fn clock(text: &str) -> Option<(SignedDuration, Option<Offset>)> {
     let (whole, fraction) = numbers.split_once(['.', ',']).unwrap_or((numbers, "0"));
     let mut fields = whole.split(':');
     let (mut hour, minute): (i8, i8) = (digits(fields.next()?, 2)?, digits(fields.next()?, 2)?);
-    let second = fields.next().map_or(Some(0).filter(|_| fraction == "0"), |second| digits(second, 2))?;
+    let second = fields.next().map_or((fraction == "0").then_some(0), |second| digits(second, 2))?;
     let nanosecond = digits::<i32>(fraction, 9)? * 10i32.pow(9 - fraction.len() as u32);
     let mut rest = rest.trim_start().trim_start_matches("Uhr");
     if let Some(half) =

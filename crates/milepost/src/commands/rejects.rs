@@ -71,9 +71,8 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
             let (given, mut total) = (with.as_deref().map(super::read_text).transpose()?, Receipt::default());
             for_each_page(choice, args.containing, client, |page| {
                 let correct = |Reject { id, text, .. }| {
-                    let replaced = replace
-                        .chunks_exact(2)
-                        .fold(String::clone(&text), |text, pair| text.replace(&pair[0], &pair[1]));
+                    let (pairs, _) = replace.as_chunks();
+                    let replaced = pairs.iter().fold(String::clone(&text), |text, [old, new]| text.replace(old, new));
                     Correction { id, text: given.clone().or((replaced != text).then_some(replaced)) }
                 };
                 let receipt = client.replay(&Replay { rejects: page.into_iter().map(correct).collect() })?;

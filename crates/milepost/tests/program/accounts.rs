@@ -27,7 +27,7 @@ fn rights_follow_groups_at_once_and_secrets_are_not_stored() {
     eventually("the token expires", || status(&brief) == 401);
     assert_eq!([status(&lasting), ann.ask(&server, "GET", "/api/v1/status", "").status], [200, 200]);
     for file in std::fs::read_dir(server.home.path().join("data")).unwrap() {
-        let text = String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap_or_default()).into_owned();
+        let text = String::from_utf8_lossy_owned(std::fs::read(file.unwrap().path()).unwrap_or_default());
         assert!([PASSWORD, lasting["token"].as_str().unwrap(), TOKEN].iter().all(|secret| !text.contains(secret)));
     }
 

@@ -3,8 +3,6 @@
 mod json;
 mod spans;
 
-use std::convert::Infallible;
-
 use axum::body::{Body, Bytes};
 use axum::extract::Request;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
@@ -106,7 +104,7 @@ impl Wire {
                 let frame =
                     [&[0][..], &(message.encoded_len() as u32).to_be_bytes(), &message.encode_to_vec()].concat();
                 let trailers = HeaderMap::from_iter([(GRPC_STATUS, HeaderValue::from(0))]);
-                let body = Full::new(Bytes::from(frame)).with_trailers(async { Some(Ok::<_, Infallible>(trailers)) });
+                let body = Full::new(Bytes::from(frame)).with_trailers(async { Some(Ok::<_, !>(trailers)) });
                 ([(CONTENT_TYPE, "application/grpc")], Body::new(body)).into_response()
             }
         }
