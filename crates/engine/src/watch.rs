@@ -11,7 +11,7 @@ use milepost_model::time::Time;
 
 use crate::numbers::Term;
 use crate::read::Fetched;
-use crate::rows::{self, Column};
+use crate::rows::{self, Column, Part};
 use crate::{Candidate, Core, Engine, Record, Result, State};
 
 /// The engine calls these while it holds its lock on commits.
@@ -34,6 +34,12 @@ pub struct Wanted {
     pub columns: Vec<Column>,
     /// Otherwise only the rows that the batch leaves.
     pub each_event: bool,
+}
+
+impl Wanted {
+    pub(crate) fn has_steps(&self) -> bool {
+        self.columns.iter().any(|column| column.part == Part::Steps)
+    }
 }
 
 /// The rows of some instances after each of a batch's events.

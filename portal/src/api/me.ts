@@ -25,7 +25,7 @@ export function may({ rights, is_user }: Me) {
     read,
     readBodies: readAll && !!rights.bodies,
     /** Make notes, saved searches and alerts. */
-    keep: readAll || is_user,
+    keep: readAll || (is_user && read),
   };
 }
 

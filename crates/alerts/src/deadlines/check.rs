@@ -60,7 +60,8 @@ impl Alerts {
                 } else if !is_deadline && is_history.value(row) {
                     changes.remove(own.iter().cloned());
                 } else if !holds.value(row) && changes.remove(own.iter().cloned()) && is_deadline {
-                    resolved.add(|| named.name(row));
+                    // Under the names that they fired with, which later events can change.
+                    own.iter().for_each(|flag| resolved.add(|| flag.name.clone()));
                 }
             }
         }

@@ -14,7 +14,7 @@ use crate::firings::{Name, split};
 pub(super) struct Flag {
     key: u64,
     activity: ActivityNo,
-    name: Name,
+    pub(super) name: Name,
     pub(super) fired_at: Time,
 }
 

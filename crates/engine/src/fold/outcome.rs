@@ -84,15 +84,17 @@ impl Rules<'_> {
         let mut outcome = Outcome::default();
         let (mut all, mut former) = (Group::default(), Vec::with_capacity(stored.len()));
         let (mut trail, traced) = (Trail::default(), self.wanted.filter(|it| it.each_event && !events.is_empty()));
+        // A row has its steps only if all of its events are at hand.
+        let unseals = self.reworking || traced.is_some_and(Wanted::has_steps);
         for (number, record) in stored {
             let (tally, group) = records::decode_group(record)?;
             if let Some(wanted) = traced {
                 let is_single = tally.active + tally.completed + tally.orphans == 1 && !self.reworking;
                 let row = is_single.then(|| self.rows.in_memory(*number)).flatten();
-                trail.start_from(&group, oldest_arrival(&group).zip(row), self.activity, wanted);
+                trail.start_from(&group, row, self.activity, wanted);
             }
             outcome.tally_change += tally.negated();
-            if self.reworking {
+            if unseals {
                 outcome.unsealed.extend(records::sealed_ranges(record, self.activity)?);
             }
             former.push(Former {
@@ -104,8 +106,8 @@ impl Rules<'_> {
             });
             all.merge(group);
         }
-        let history = if self.reworking { self.store.sealed(&outcome.unsealed)? } else { Vec::new() };
-        if self.reworking {
+        let history = if unseals { self.store.sealed(&outcome.unsealed)? } else { Vec::new() };
+        if unseals {
             records::unseal(&mut all, &history)?;
             let erased = Vec::from_iter(all.events.extract_if(.., |it| self.erased.binary_search(&it.arrival).is_ok()));
             outcome.body_uses.extend(bodies_in(&erased, self.activity).map(|body| (body, -1)));

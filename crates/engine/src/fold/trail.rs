@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use milepost_model::correlation::{Correlation, Group, Instance};
+use milepost_model::correlation::{Correlation, Group};
 use milepost_model::definitions::Activity;
+use milepost_model::event::Event;
 use milepost_model::time::Time;
 
-use crate::Result;
-use crate::rows::{self, Part};
 use crate::watch::{Transitions, Wanted};
+use crate::{Result, rows};
 
 /// Each step works out every row of the group. Past these sizes it takes several events, so the cost stays linear.
 const EVENTS_PER_STEP: usize = 256;
@@ -17,8 +17,8 @@ const UNSEALED_EVENTS: usize = 16;
 
 /// Leads from an instance's row to the one that it becomes.
 struct Link {
-    /// The arrival of the instance's oldest event, by which its next row is found.
-    oldest: Time,
+    /// The arrival of the oldest event under the instance's own ID. The next row is the one that has that event.
+    anchor: Time,
     from: Origin,
     next: Option<u32>,
 }
@@ -34,56 +34,41 @@ pub(super) struct Trail {
     packed: Vec<(u64, Arc<[u8]>)>,
     row_count: u32,
     links: Vec<Link>,
-    /// The links from here on wait for the next step, in the order of `oldest`.
+    /// The links from here on wait for the next step, in the order of `anchor`.
     first_open: usize,
     pub(super) touched: Vec<u64>,
 }
 
-fn pack(
-    group: &Group<'_>,
-    correlation: &Correlation,
-    some: &[Instance],
-    activity: &Activity,
-    wanted: &Wanted,
-) -> Arc<[u8]> {
-    rows::pack(
-        group,
-        correlation,
-        some,
-        activity,
-        false,
-        wanted.columns.iter().any(|column| column.part == Part::Steps),
-    )
-}
-
 impl Link {
-    fn new(group: &Group<'_>, instance: &Instance, from: Origin) -> Self {
-        Self { oldest: instance.history(group).map(|event| event.arrival).min().unwrap_or_default(), from, next: None }
+    fn new<'g, 'a: 'g>(events: impl Iterator<Item = &'g Event<'a>>, id: &[u8], from: Origin) -> Self {
+        let oldest = events.map(|event| (event.id.as_bytes() != id, event.arrival)).min();
+        Self { anchor: oldest.unwrap_or_default().1, from, next: None }
     }
 }
 
 impl Trail {
-    /// Notes a group as it was stored. `at_hand` spares the work for one of a single instance: its oldest arrival, and its row.
+    /// Notes a group as it was stored. `sole_row` spares the work for one of a single instance.
     pub(super) fn start_from(
         &mut self,
         group: &Group<'_>,
-        at_hand: Option<(Time, Arc<[u8]>)>,
+        sole_row: Option<Arc<[u8]>>,
         activity: &Activity,
         wanted: &Wanted,
     ) {
-        if let Some((oldest, row)) = at_hand {
-            return self.links.push(Link { oldest, from: Origin::Stored(row), next: None });
+        if let Some(row) = sole_row {
+            return self.links.push(Link::new(group.events.iter(), rows::id_in(&row), Origin::Stored(row.clone())));
         }
         let correlation = Correlation::of(group, activity);
         for instance in &correlation.instances {
-            let row = pack(group, &correlation, std::slice::from_ref(instance), activity, wanted);
-            self.links.push(Link::new(group, instance, Origin::Stored(row)));
+            let row =
+                rows::pack(group, &correlation, std::slice::from_ref(instance), activity, false, wanted.has_steps());
+            self.links.push(Link::new(instance.history(group), rows::id_in(&row), Origin::Stored(row.clone())));
         }
     }
 
     /// Takes the steps up to the last. The group's events from `known` on are new. It reorders them.
     pub(super) fn retrace(&mut self, group: &mut Group<'_>, known: usize, activity: &Activity, wanted: &Wanted) {
-        self.links.sort_unstable_by_key(|link| link.oldest);
+        self.links.sort_unstable_by_key(|link| link.anchor);
         if group.events.len() <= known + 1 {
             return;
         }
@@ -96,16 +81,19 @@ impl Trail {
             if new.len() == 0 {
                 break;
             }
-            if group.events.len() > 2 * kept + UNSEALED_EVENTS {
+            if group.events.len() > 2 * kept + UNSEALED_EVENTS && !wanted.has_steps() {
                 sealed.extend(group.seal(activity));
                 kept = group.events.len();
             }
             let (correlation, first_row) = (Correlation::of(group, activity), self.row_count);
-            self.add(group, &correlation, pack(group, &correlation, &correlation.instances, activity, wanted));
+            let rows = rows::pack(group, &correlation, &correlation.instances, activity, false, wanted.has_steps());
+            self.add(group, &correlation, rows);
             self.first_open = self.links.len();
-            let rows = correlation.instances.iter().zip(first_row..);
-            self.links.extend(rows.map(|(instance, row)| Link::new(group, instance, Origin::Step(row))));
-            self.links[self.first_open..].sort_unstable_by_key(|link| link.oldest);
+            for (instance, row) in correlation.instances.iter().zip(first_row..) {
+                let id = correlation.run(instance.root).id(group).as_bytes();
+                self.links.push(Link::new(instance.history(group), id, Origin::Step(row)));
+            }
+            self.links[self.first_open..].sort_unstable_by_key(|link| link.anchor);
         }
         group.events.extend(sealed);
         group.spans = spans;
@@ -115,7 +103,7 @@ impl Trail {
         let open = &mut self.links[self.first_open..];
         for instance in &correlation.instances {
             for event in instance.history(group) {
-                if let Ok(index) = open.binary_search_by_key(&event.arrival, |link| link.oldest) {
+                if let Ok(index) = open.binary_search_by_key(&event.arrival, |link| link.anchor) {
                     open[index].next = Some(self.row_count);
                 }
             }

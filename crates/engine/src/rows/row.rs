@@ -106,6 +106,11 @@ pub(crate) fn pack(
     bytes.into()
 }
 
+/// That of the first of some packed rows.
+pub(crate) fn id_in(packed: &[u8]) -> &[u8] {
+    postcard::from_bytes(packed).unwrap_or_default()
+}
+
 /// The rows of stored groups. A number with no group gets no bytes.
 pub(crate) fn work_out(stock: &Stock<'_>, definitions: &Definitions, numbers: &[u64]) -> Result<Vec<(u64, Arc<[u8]>)>> {
     let mut rows: Vec<_> = numbers.iter().map(|number| (*number, Arc::default())).collect();

@@ -88,6 +88,32 @@ fn an_instance_fires_when_it_comes_to_match_and_only_then() {
 }
 
 #[test]
+fn an_instance_fires_when_it_takes_over_a_token_that_makes_it_match() {
+    let mut it = Watched::new(&[("Big", "when = 'Amount > 5000'")]);
+    it.server.send([json!({"id": "token", "at": ago(1), "data": {"Amount": 9000}})]);
+    it.server.send([json!({"id": "A", "at": ago(3), "begin": true, "continue": ["token"]}), order("B", 5, 1)]);
+    it.expect(&["Big fired A"]);
+    it.server.send([json!({"id": "B", "at": ago(4), "continue": ["token"]})]);
+    it.expect(&["Big fired B"]);
+}
+
+#[test]
+fn a_path_fires_once_in_a_long_history() {
+    let mut it = Watched::new(&[("Path", "filter = { field = '_path', op = '=', value = ['Received', 'Shipped'] }")]);
+    let chatter =
+        |id: &'static str, count| (0..count).map(move |n| json!({"id": id, "data": {"City": format!("{n:0100}")}}));
+    let ship = |id: &str| json!({"id": id, "milestone": "Shipped"});
+    it.server.send([order("burst", 9, 1), ship("burst")].into_iter().chain(chatter("burst", 40)));
+    it.expect(&["Path fired burst"]);
+    it.server.send([order("long", 9, 1)].into_iter().chain(chatter("long", 1000)));
+    it.server.send([ship("long")]);
+    it.expect(&["Path fired long"]);
+    it.server.send(chatter("long", 3).chain([order("last", 9, 1), ship("last")]));
+    it.expect(&["Path fired last"]);
+    assert_eq!(it.server.rows("select _events from Order where _id = 'long'"), "1005");
+}
+
+#[test]
 fn the_same_instances_fire_however_events_share_commits() {
     let server = Server::with_orders();
     server.deploy("alerts.Big = { activity = 'Order', when = 'Amount > 5', at_most_every = '1 second' }");
@@ -168,7 +194,7 @@ fn a_deadline_fires_with_no_event_and_is_resolved() {
     assert!(!String::from_utf8_lossy(&stored.concat()).contains("private"));
     it.server.send([json!({"id": "parent", "begin": true, "at": ago(70), "continue": ["late"]})]);
     it.server.send([json!({"id": "before", "milestone": "Shipped"}), json!({"id": "late", "milestone": "Shipped"})]);
-    it.expect(&["Late resolved parent"]);
+    it.expect(&["Late resolved late"]);
     it.server.write("try.toml", alert("Late", "overdue = { from = 'Received', to = 'Shipped', within = '2 hours' }"));
     assert_eq!(it.server.json(&["alerts", "try", "try.toml"])["Late"]["instances"][0]["id"], "before");
 }
@@ -295,7 +321,10 @@ fn a_trial_tells_what_would_have_fired() {
     assert_says(&server.fails(&["alerts", "add", "try.toml"]), &["unknown channel"]);
     server.deploy("channels.hook.folder = 'out'");
     assert_says(&server.ok(&["alerts", "add", "try.toml"]), &["private", "fewer than 1 by 24:00"]);
-    server.ok(&["alerts", "add", "try.toml", "--public"]);
+    server.client().set_user(&serde_json::from_value(json!({"name": "Ann"})).unwrap()).unwrap();
+    for _ in 0..2 {
+        server.ok(&["alerts", "add", "try.toml", "--public", "--owner", "ann"]);
+    }
     server.ok(&["alerts", "delete", "Big"]);
     assert_eq!(
         server.client().alerts().unwrap().alerts.iter().map(|it| (&*it.name, it.public)).collect_vec(),

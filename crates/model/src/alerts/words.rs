@@ -3,12 +3,8 @@
 use itertools::Itertools;
 use milepost_api::{AlertRule, Filter, Scalar};
 
-fn listed(values: &Scalar) -> String {
-    values
-        .list()
-        .iter()
-        .map(|value| if value.is_null() { "empty".into() } else { value.text() }.to_string())
-        .join(" or ")
+fn listed(values: &Scalar, between: &str) -> String {
+    values.list().iter().map(|value| if value.is_null() { "empty".into() } else { value.text() }).join(between)
 }
 
 fn condition(filter: &Filter) -> String {
@@ -22,13 +18,15 @@ fn condition(filter: &Filter) -> String {
         Filter { not: Some(not), .. } => format!("not ({})", condition(not)),
         Filter { sql: Some(sql), .. } => sql.clone(),
         Filter { field, op, value, .. } => {
-            field.iter().cloned().chain(op.map(|op| op.to_string())).chain(value.as_ref().map(listed)).join(" ")
+            let between = if field.as_deref() == Some("_path") { " → " } else { " or " };
+            let value = value.as_ref().map(|value| listed(value, between));
+            field.iter().cloned().chain(op.map(|op| op.to_string())).chain(value).join(" ")
         }
     }
 }
 
 pub fn summary(rule: &AlertRule) -> String {
-    let slices = rule.slice.iter().map(|(level, members)| format!("{level} is {}", listed(members)));
+    let slices = rule.slice.iter().map(|(level, members)| format!("{level} is {}", listed(members, " or ")));
     let narrowed = rule.when.iter().cloned().chain(rule.filter.iter().map(condition)).chain(slices).join(" and ");
     let subject = rule.activity.as_ref().or(rule.view.as_ref()).cloned().unwrap_or_default();
     let subject = if narrowed.is_empty() { subject } else { format!("{subject} where {narrowed}") };

@@ -36,7 +36,8 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
             let mut request = NewToken { name, expires_in, ..NewToken::default() };
             grant.apply(request.rights.get_or_insert_default(), &mut request.attributes, true)?;
             let created = client.create_token(&request)?;
-            eprintln!("Token {} expires: {} (UTC).", created.about.number, end(&created.about));
+            let end = created.about.expires_at.as_deref().map(|end| format!("expires at {} UTC", time(end)));
+            eprintln!("Token {} {}.", created.about.number, end.as_deref().unwrap_or("never expires"));
             output.print(&created, |page| page.line(&created.token))
         }
         Command::List => {

@@ -28,7 +28,7 @@ struct Which {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Make the [alerts] of a TOML file your own, with no deployment. Those of yours with the same names are replaced
+    /// Make the [alerts] of a TOML file your own, with no deployment. They replace those of yours or of an --owner with the same names, --public included
     Add {
         file: PathBuf,
         /// Whoever reads the same rows may see them and subscribe
@@ -133,17 +133,16 @@ fn table(page: &mut Page, alerts: &[Alert]) {
     for alert in alerts {
         page.remarks([alert.problem.as_ref().map(|problem| format!("{}: {problem}", alert.name))]);
     }
-    page.remarks([alerts.is_empty().then(|| "There are no alerts. Deploy some, or make one in the portal.".into())]);
+    page.remarks([alerts
+        .is_empty()
+        .then(|| "You see no alerts. Designers deploy them, and users make them in the portal.".into())]);
 }
 
 fn trial(page: &mut Page, name: &str, tried: &AlertTried) {
+    let unit = if tried.readings.is_empty() { "Instances" } else { "Times" };
     page.gap();
-    page.line(format!(
-        "{name} ({}) would have fired for {} since {} UTC.",
-        tried.summary,
-        number(tried.count),
-        time(&tried.from)
-    ));
+    page.line(format!("{name} ({})", tried.summary));
+    page.line(format!("{unit} that it would have fired on since {} UTC: {}", time(&tried.from), number(tried.count)));
     page.table(["Activity", "ID"], tried.instances.iter().map(|it| [it.activity.clone(), it.id.clone()]));
     let fired = tried.readings.iter().filter(|reading| reading.fires);
     page.table(
@@ -160,10 +159,11 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
             let (known, mut added) = (client.alerts()?.alerts, Vec::new());
             let me = client.me()?;
             for (name, rule) in rules_in(&file)? {
+                let is_named = |user: &String| owner.iter().chain([&me.name]).any(|own| same_name(own, user));
                 let is_mine = |it: &&Alert| {
                     !it.deployed
                         && it.may_change
-                        && (it.owners.contains(&me.name) || (!me.is_user && it.owners.is_empty()))
+                        && (it.owners.iter().any(is_named) || (!me.is_user && it.owners.is_empty()))
                 };
                 let old = known.iter().filter(is_mine).find(|it| same_name(&it.name, &name));
                 let new = NewAlert { name: name.clone(), rule, public, owners: Some(owner.clone()) };
@@ -173,12 +173,17 @@ pub(crate) fn run(args: Args, client: &Client, output: &Output) -> Result<()> {
             added
         }
         Some(Command::Try { file, days }) => {
-            let rules = rules_in(&file)?.into_iter().filter(|(_, rule)| !rule.kind().is_about_server());
+            let (untried, rules): (Vec<_>, Vec<_>) =
+                rules_in(&file)?.into_iter().partition(|(_, rule)| rule.kind().is_about_server());
             let try_one = |(name, rule): (String, _)| {
                 Ok((name.clone(), client.try_alert(&AlertTrial { rule, days: Some(days) }).context(name)?))
             };
-            let tried: indexmap::IndexMap<String, AlertTried> = rules.map(try_one).collect::<Result<_>>()?;
+            let tried: indexmap::IndexMap<String, AlertTried> =
+                rules.into_iter().map(try_one).collect::<Result<_>>()?;
             ensure!(!tried.is_empty(), "alerts about the server have no history to be tried on");
+            untried
+                .iter()
+                .for_each(|(name, _)| eprintln!("{name} is about the server, and has no history to be tried on."));
             return output.print(&tried, |page| tried.iter().for_each(|(name, tried)| trial(page, name, tried)));
         }
         Some(Command::Enable(it)) => vec![client.enable_alert(numbered(client, &it.alert)?, true)?],
