@@ -25,6 +25,9 @@ const ACTIONS: Record<AuditEntry["action"], string> = {
   erase: "Erasure",
 };
 
+/** A first deployment would fill the page. */
+const LONG_CHARS = 400;
+
 function Row({ entry: { at, who, address, action, what, outcome } }: { entry: AuditEntry }) {
   return (
     <tr>
@@ -39,7 +42,16 @@ function Row({ entry: { at, who, address, action, what, outcome } }: { entry: Au
         {ACTIONS[action]} {outcome === "failed" && <span className="badge bad">Failed</span>}
         {outcome === "started" && <span className="badge warning">Not finished</span>}
       </td>
-      <td className="wordy as-typed">{what}</td>
+      <td className="wordy as-typed">
+        {what.length > LONG_CHARS ? (
+          <details>
+            <summary>{what.slice(0, LONG_CHARS / 4)}…</summary>
+            {what}
+          </details>
+        ) : (
+          what
+        )}
+      </td>
     </tr>
   );
 }
