@@ -20,6 +20,9 @@ use crate::registry::{Alert, Memory};
 const QUEUED_COMMITS: usize = 256;
 /// Measures get one part in this many of a core's time, and can save up some.
 const TIME_SHARE: u32 = 25;
+/// They get less while more events than this wait to be folded, since any reading is then stale.
+const LONG_BACKLOG: u64 = 100_000;
+const TIME_SHARE_IN_BACKLOG: u32 = 100;
 const SAVED_TIME: Duration = Duration::from_secs(1);
 /// A rule that takes longer pays for the rest alone, so that the others are still read.
 const SHARED_TIME: Duration = Duration::from_millis(250);
@@ -100,12 +103,13 @@ impl Meter {
         self.read_at = (now, state.folded_events());
         // A state from before a deployment may lack what a rule names.
         let is_current = state.definitions_version() == alerts.engine.state().definitions_version();
+        let share = if alerts.engine.backlog() > LONG_BACKLOG { TIME_SHARE_IN_BACKLOG } else { TIME_SHARE };
         let mut rested_at = self.rested_at.unwrap_or(started).max(started);
         for armed in plan.armed.values().filter(|armed| armed.rule.measure.is_some() && is_current) {
             alerts.queries.sound_state()?;
             rested_at += self
                 .timed(armed, || alerts.settle(armed, now, |memory| over_line(armed, &state, now, memory)))?
-                * TIME_SHARE;
+                * share;
         }
         self.rested_at = Some(rested_at);
         alerts.bells.levels.ring();

@@ -103,7 +103,13 @@ impl Alerts {
             }
         }
         let wanted = |probes: Vec<&Probe>| Wanted {
-            each_event: probes.iter().any(|it| !it.is_clocked),
+            each_event: probes
+                .iter()
+                .filter(|it| !it.is_clocked)
+                .flat_map(|it| it.columns())
+                .map(|it| it.part)
+                .unique_by(|part| part.stored_name())
+                .collect(),
             columns: columns(probes),
         };
         let by_activity = next.probes().map(|(_, probe)| probe).into_group_map_by(|probe| probe.activity);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::buffer::BooleanBuffer;
 use milepost_model::definitions::ActivityNo;
+use milepost_model::event::Event;
 use milepost_model::names::same_name;
 use milepost_model::time::Time;
 
@@ -32,11 +33,19 @@ pub trait Judge: Sync {
 
 pub struct Wanted {
     pub columns: Vec<Column>,
-    /// Otherwise only the rows that the batch leaves.
-    pub each_event: bool,
+    /// Those to be seen after each event that changes them. With none, only the rows that the batch leaves are shown.
+    pub each_event: Vec<Part>,
 }
 
 impl Wanted {
+    /// Whether `events` change nothing of interest in an instance that keeps its status.
+    pub(crate) fn ignores(&self, events: &[Event<'_>]) -> bool {
+        self.each_event.iter().all(|part| match part {
+            Part::Item(own) => events.iter().flat_map(|event| &event.data).all(|(item, _)| item != own),
+            part => *part == Part::Status,
+        })
+    }
+
     pub(crate) fn has_steps(&self) -> bool {
         self.columns.iter().any(|column| column.part == Part::Steps)
     }

@@ -83,7 +83,8 @@ impl Rules<'_> {
     pub(super) fn work_out(&self, stored: &[(u64, Vec<u8>)], events: &[&[u8]]) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         let (mut all, mut former) = (Group::default(), Vec::with_capacity(stored.len()));
-        let (mut trail, traced) = (Trail::default(), self.wanted.filter(|it| it.each_event && !events.is_empty()));
+        let (mut trail, traced) =
+            (Trail::default(), self.wanted.filter(|it| !it.each_event.is_empty() && !events.is_empty()));
         // A row has its steps only if all of its events are at hand.
         let unseals = self.reworking || traced.is_some_and(Wanted::has_steps);
         for (number, record) in stored {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use milepost_model::correlation::{Correlation, Group};
+use milepost_model::correlation::{Correlation, Group, Status};
 use milepost_model::definitions::Activity;
 use milepost_model::event::Event;
 use milepost_model::time::Time;
@@ -19,6 +19,7 @@ const UNSEALED_EVENTS: usize = 16;
 struct Link {
     /// The arrival of the oldest event under the instance's own ID. The next row is the one that has that event.
     anchor: Time,
+    status: Status,
     from: Origin,
     next: Option<u32>,
 }
@@ -40,9 +41,13 @@ pub(super) struct Trail {
 }
 
 impl Link {
-    fn new<'g, 'a: 'g>(events: impl Iterator<Item = &'g Event<'a>>, id: &[u8], from: Origin) -> Self {
+    fn new<'g, 'a: 'g>(
+        events: impl Iterator<Item = &'g Event<'a>>,
+        (id, status): (&[u8], Status),
+        from: Origin,
+    ) -> Self {
         let oldest = events.map(|event| (event.id.as_bytes() != id, event.arrival)).min();
-        Self { anchor: oldest.unwrap_or_default().1, from, next: None }
+        Self { anchor: oldest.unwrap_or_default().1, status, from, next: None }
     }
 }
 
@@ -56,13 +61,13 @@ impl Trail {
         wanted: &Wanted,
     ) {
         if let Some(row) = sole_row {
-            return self.links.push(Link::new(group.events.iter(), rows::id_in(&row), Origin::Stored(row.clone())));
+            return self.links.push(Link::new(group.events.iter(), rows::head_of(&row), Origin::Stored(row.clone())));
         }
         let correlation = Correlation::of(group, activity);
         for instance in &correlation.instances {
             let row =
                 rows::pack(group, &correlation, std::slice::from_ref(instance), activity, false, wanted.has_steps());
-            self.links.push(Link::new(instance.history(group), rows::id_in(&row), Origin::Stored(row.clone())));
+            self.links.push(Link::new(instance.history(group), rows::head_of(&row), Origin::Stored(row.clone())));
         }
     }
 
@@ -77,6 +82,9 @@ impl Trail {
         loop {
             let instances = self.links.len() - self.first_open;
             let stride = 1 + group.events.len() / EVENTS_PER_STEP + instances / INSTANCES_PER_STEP;
+            let taken = &new.as_slice()[..stride.min(new.len())];
+            // A service instance's state is no event's own item.
+            let is_ignored = wanted.ignores(taken) && !activity.is_tracking();
             group.events.extend(new.by_ref().take(stride));
             if new.len() == 0 {
                 break;
@@ -86,12 +94,18 @@ impl Trail {
                 kept = group.events.len();
             }
             let (correlation, first_row) = (Correlation::of(group, activity), self.row_count);
+            if let ([before], [after]) = (&self.links[self.first_open..], &correlation.instances[..])
+                && is_ignored
+                && before.status == after.status
+            {
+                continue;
+            }
             let rows = rows::pack(group, &correlation, &correlation.instances, activity, false, wanted.has_steps());
             self.add(group, &correlation, rows);
             self.first_open = self.links.len();
             for (instance, row) in correlation.instances.iter().zip(first_row..) {
                 let id = correlation.run(instance.root).id(group).as_bytes();
-                self.links.push(Link::new(instance.history(group), id, Origin::Step(row)));
+                self.links.push(Link::new(instance.history(group), (id, instance.status), Origin::Step(row)));
             }
             self.links[self.first_open..].sort_unstable_by_key(|link| link.anchor);
         }

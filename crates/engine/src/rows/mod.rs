@@ -31,7 +31,7 @@ pub(crate) use self::page::batch_from;
 pub use self::piece::Piece;
 use self::piece::Serial;
 pub use self::row::{SEPARATOR, steps_in};
-pub(crate) use self::row::{encode, id_in, pack, pack_steps, work_out};
+pub(crate) use self::row::{encode, head_of, pack, pack_steps, work_out};
 pub(crate) use self::writer::JOB;
 use crate::files::StoredFile;
 use crate::numbers::{GROUPS_PER_PAGE, GROUPS_PER_SEGMENT, group_numbers};

@@ -106,9 +106,9 @@ pub(crate) fn pack(
     bytes.into()
 }
 
-/// That of the first of some packed rows.
-pub(crate) fn id_in(packed: &[u8]) -> &[u8] {
-    postcard::from_bytes(packed).unwrap_or_default()
+/// The ID and the status of the first of some packed rows.
+pub(crate) fn head_of(packed: &[u8]) -> (&[u8], Status) {
+    postcard::from_bytes(packed).expect("a row starts with these")
 }
 
 /// The rows of stored groups. A number with no group gets no bytes.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Int64Array};
-use arrow::datatypes::{DataType, TimestampMicrosecondType};
+use arrow::array::{ArrayRef, AsArray, Int64Array, TimestampMicrosecondArray};
+use arrow::compute::binary;
+use arrow::datatypes::{DataType, Int64Type};
 use datafusion::functions::core::expr_fn::coalesce;
 use datafusion::logical_expr::{Expr, cast, lit, not, when};
 use milepost_model::correlation::Status;
@@ -15,13 +16,15 @@ use super::kernel::{ago, kernel};
 use super::{Field, Fit, Lens, Role, has_status, stored};
 use milepost_engine::rows::Part;
 
-fn spans(ends: &[ArrayRef], mut between: impl FnMut(Time, Time) -> i64) -> ArrayRef {
-    let [from, to] = [0, 1].map(|end| ends[end].as_primitive::<TimestampMicrosecondType>());
-    Arc::new(from.iter().zip(to).map(|(from, to)| Some(between(Time(from?), Time(to?)))).collect::<Int64Array>())
+fn times(ends: &[ArrayRef]) -> [&TimestampMicrosecondArray; 2] {
+    [0, 1].map(|end| ends[end].as_primitive())
 }
 
 fn by_the_clock(ends: Vec<Expr>) -> Expr {
-    kernel("elapsed".into(), DataType::Int64, ends, |ends| Ok(spans(ends, |from, to| to.0 - from.0)))
+    kernel("elapsed".into(), DataType::Int64, ends, |ends| {
+        let [from, to] = times(ends);
+        Ok(Arc::new(binary::<_, _, _, Int64Type>(from, to, |from, to| to.wrapping_sub(from))?))
+    })
 }
 
 fn in_unit(name: &str, micros: Expr, unit_micros: i64, unit: String) -> Field {
@@ -61,8 +64,9 @@ impl Lens<'_> {
         let timetable = Mutex::new(self.definitions.timetable(name)?);
         let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{:?}", self.definitions.calendars.get(name)).as_bytes());
         Ok(kernel(format!("worked_{fingerprint:x}"), DataType::Int64, ends, move |ends| {
-            let mut timetable = timetable.lock();
-            Ok(spans(ends, |from, to| timetable.between(from, to)))
+            let (mut timetable, [from, to]) = (timetable.lock(), times(ends));
+            let worked = from.iter().zip(to).map(|(from, to)| Some(timetable.between(Time(from?), Time(to?))));
+            Ok(Arc::new(worked.collect::<Int64Array>()))
         }))
     }
 }
