@@ -89,6 +89,9 @@ impl Probe {
             let mut among =
                 self.row_filter.as_ref().map(|it| passed(&**it, &rows, None)).transpose().map_err(veiled)?;
             for stage in &self.stages {
+                if among.as_ref().is_some_and(|among| !among.has_true()) {
+                    break;
+                }
                 among = Some(passed(&**stage, &rows, among)?);
             }
             Ok(among.unwrap_or_else(|| BooleanBuffer::new_set(rows.num_rows())))

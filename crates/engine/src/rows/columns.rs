@@ -158,9 +158,12 @@ pub(crate) fn array_of<'a>(data_type: &DataType, values: impl Iterator<Item = Op
     macro_rules! collect {
         ($array:ty, $kind:ident, $pattern:pat => $native:expr) => {
             values
-                .map(|value| match value?.clone().shown_as(ItemType::$kind) {
+                .map(|value| match *value? {
                     $pattern => Some($native),
-                    _ => None,
+                    ref other => match other.clone().shown_as(ItemType::$kind) {
+                        $pattern => Some($native),
+                        _ => None,
+                    },
                 })
                 .collect::<$array>()
         };

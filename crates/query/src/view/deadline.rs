@@ -36,18 +36,19 @@ impl Lens<'_> {
         let waited = self.micros_between(vec![from.clone(), ident(CLOCK)], calendar)?;
         let [now, latest] = [0, allowed].map(|micros| ago(self.context.now, micros, pending.clone()));
         let has_passed = waited.gt_eq(lit(allowed));
-        // No working time is longer than the clock's, and a plain comparison spares reading most files.
-        let by_clock = from.clone().lt_eq(latest);
-        let passed = if calendar.is_some() { by_clock.and(at_time(&has_passed, &now)) } else { by_clock };
-        Ok(Deadline { from, pending, passed, ends, now, has_passed })
+        let (old_enough, worked) = (from.clone().lt_eq(latest), calendar.map(|_| at_time(&has_passed, &now)));
+        Ok(Deadline { from, pending, old_enough, worked, ends, now, has_passed })
     }
 }
 
 pub(crate) struct Deadline {
     pub(crate) from: Expr,
     /// The instance is waiting for its milestone.
-    pub(crate) pending: Expr,
-    pub(crate) passed: Expr,
+    pending: Expr,
+    /// The time is up by the clock, which no working time outruns. A plain comparison spares reading most files.
+    old_enough: Expr,
+    /// It is up by the calendar, if there is one.
+    worked: Option<Expr>,
     ends: Vec<Expr>,
     now: Expr,
     /// With [`CLOCK`] in the place of the time.
@@ -60,6 +61,11 @@ fn at_time(condition: &Expr, time: &Expr) -> Expr {
 }
 
 impl Deadline {
+    /// What holds for those of `among` that are overdue now, the cheapest first.
+    pub(crate) fn stages(self, among: Expr) -> Vec<Expr> {
+        [self.old_enough, self.pending.and(among)].into_iter().chain(self.worked).collect()
+    }
+
     /// It passed after `time` while the instance was still waiting, whatever came since.
     pub(crate) fn missed_since(&self, time: Time) -> Expr {
         let completed = Expr::Case(Case::new(

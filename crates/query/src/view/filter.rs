@@ -21,7 +21,7 @@ const MAX_DEPTH: usize = 32;
 const EDGE_STEP_MICROS: i64 = 600_000_000;
 
 /// Balanced, so that a long list makes no deep tree.
-pub(super) fn all_of(conditions: Vec<Expr>) -> Expr {
+pub(crate) fn all_of(conditions: Vec<Expr>) -> Expr {
     conditions.into_iter().tree_reduce(Expr::and).unwrap_or(lit(true))
 }
 

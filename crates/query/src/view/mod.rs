@@ -32,6 +32,7 @@ use milepost_model::names::{quote, same_name, suggest};
 use milepost_model::time::{self, Time};
 
 pub(crate) use self::field::{Field, Role, has_status, stored};
+pub(crate) use self::filter::all_of;
 pub(crate) use self::kernel::{CLOCK, instant, kernel, unsettled_rows, with_clock_column};
 pub(crate) use self::measures::{Function, Measure};
 pub(crate) use self::rows::binding;

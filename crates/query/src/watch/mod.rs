@@ -90,7 +90,7 @@ pub(crate) fn check<'a>(
     let (mut stages, mut awaited) = (vec![narrowed(lens, rule).map_err(at(""))?], None);
     if let Some(overdue) = &rule.overdue {
         let deadline = lens.deadline(overdue).map_err(at("overdue"))?;
-        stages = vec![deadline.pending.and(stages.remove(0)), deadline.passed];
+        stages = deadline.stages(stages.remove(0));
         awaited =
             lens.field(&overdue.to).ok().and_then(|to| if let Role::Item(no) = to.role { Some(no) } else { None });
     }

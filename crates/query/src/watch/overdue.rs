@@ -11,7 +11,7 @@ use milepost_model::time::{DAY_MICROS, Time};
 
 use super::{narrowed, subject_of, watch};
 use crate::rollup::Rollups;
-use crate::view::{Lens, stored};
+use crate::view::{Lens, all_of, stored};
 use crate::{Probe, Queries, pivot, search};
 
 /// Doubling a day this often reaches back to the year 1.
@@ -85,10 +85,9 @@ impl Queries {
                 None => {
                     let deadline =
                         lens.deadline(rule.overdue.as_ref().ok_or_else(no_deadline)?).map_err(Error::Invalid)?;
-                    let condition =
-                        deadline.pending.and(narrowed(&lens, &rule).map_err(Error::Invalid)?).and(deadline.passed);
-                    first_rows(&lens, &rollups, condition, deadline.from.sort(true, false), limit, probe.columns())
-                        .await?
+                    let order = deadline.from.clone().sort(true, false);
+                    let condition = all_of(deadline.stages(narrowed(&lens, &rule).map_err(Error::Invalid)?));
+                    first_rows(&lens, &rollups, condition, order, limit, probe.columns()).await?
                 }
             };
             let listed = named(&lens, &rows).into_iter().zip(due_times(&probe, &rows, context.now)?);
