@@ -63,7 +63,7 @@ async function enterAs(page, server, name, grants) {
 }
 
 async function tick(page, label, name) {
-  await button(page.getByRole("dialog"), label).click();
+  await button(page.getByRole("dialog"), new RegExp(`^${label}: `)).click();
   await popover(page).getByRole("checkbox", { name }).click();
   await page.keyboard.press("Escape");
 }

@@ -99,7 +99,7 @@ test("a view is previewed on the real data, outlasts a reload, and downloads as 
   await button(page, "Remove Size").click();
   await page.getByLabel("Only instances where").fill("");
   await page.getByLabel("Show every item").uncheck();
-  await button(page, "Items shown").click();
+  await button(page, /^Items shown: /).click();
   await popover(page).getByRole("checkbox", { name: "Amount" }).click();
   await page.keyboard.press("Escape");
   await deployDraft(page, 3);

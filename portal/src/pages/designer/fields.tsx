@@ -23,13 +23,14 @@ export function Several({ label, options, value, set }: Editing<string[]> & { la
     checked: value.includes(name),
     pick: () => set(toggled(value, name)),
   }));
+  const shown = value.join(", ") || "Choose…";
   return (
     <Popover
       className="button several"
-      aria-label={label}
+      aria-label={`${label}: ${shown}`}
       face={
         <>
-          <span className="clipped">{value.join(", ") || "Choose…"}</span>
+          <span className="clipped">{shown}</span>
           <ChevronDown />
         </>
       }
