@@ -56,13 +56,13 @@ impl Timer {
     pub(crate) fn step(&mut self, alerts: &Alerts) -> Result<()> {
         let safe = self.clock.read(&alerts.engine);
         let nominated = std::mem::take(&mut alerts.inbox.lock().nominations);
-        // This thread alone adds flags, so none that rests on a row from before these events can follow.
         for Nominations { due, touched } in nominated {
-            let flagged = Vec::from_iter(alerts.books.lock().flags.touched(&touched));
-            for (number, due) in
-                due.into_iter().chain(flagged.into_iter().map(|(number, name)| (number, vec![(AT_ONCE, name)])))
-            {
+            for (number, due) in due {
                 self.queues.entry(number).or_default().due.extend(due);
+            }
+            // Only this thread adds flags, so any that it adds later goes by rows that hold these events.
+            for (number, name) in alerts.books.lock().flags.touched(&touched) {
+                self.queues.entry(number).or_default().due.insert((AT_ONCE, name));
             }
         }
         let plan = alerts.plan(&alerts.engine.state());

@@ -138,8 +138,9 @@ fn the_same_instances_fire_however_events_share_commits() {
         notices.iter().flat_map(|it| client.notice(it.number).unwrap().instances).map(|it| it.id).sorted().collect_vec()
     };
     eventually("all are told of", || fired().contains(&"last".into()));
+    let fired = fired();
     let [singly, others @ ..] = ["0 ", "1 ", "2 "]
-        .map(|way| fired().iter().filter_map(|id| id.strip_prefix(way).map(String::from)).collect_vec());
+        .map(|way| fired.iter().filter_map(|id| id.strip_prefix(way).map(String::from)).collect_vec());
     assert!(singly.len() > 100);
     assert_eq!(others, [singly.clone(), singly]);
 }

@@ -26,10 +26,6 @@ pub(crate) enum Command {
     Revoke { number: u64 },
 }
 
-fn end(token: &Token) -> String {
-    token.expires_at.as_deref().map_or("never".into(), time)
-}
-
 pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<()> {
     match command {
         Command::Create { grant, name, expires_in } => {
@@ -45,7 +41,8 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
             let row = |it: &Token| {
                 let rights =
                     it.rights.as_ref().map_or("all of its user's".into(), |rights| in_words(rights, &it.attributes));
-                [it.number.to_string(), it.name.clone(), it.user.clone().unwrap_or_default(), rights, end(it)]
+                let end = it.expires_at.as_deref().map_or("never".into(), time);
+                [it.number.to_string(), it.name.clone(), it.user.clone().unwrap_or_default(), rights, end]
             };
             output.print(&list, |page| {
                 page.table(["Token", "Name", "User", "Rights", "Expires (UTC)"], list.tokens.iter().map(row));
