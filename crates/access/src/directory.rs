@@ -1,4 +1,4 @@
-//! All users, groups and tokens at one moment, and the rights that follow from them. They are stored as JSON.
+//! All users, groups, tokens and feeds at one moment, and the rights that follow from them. They are stored as JSON.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use milepost_model::names::{check_name, fold_case, quote, same_name, suggest};
 use milepost_model::time::Time;
 use serde::{Deserialize, Serialize};
 
+use crate::feeds::Feed;
 use crate::secrets::Hash;
 
 /// The attribute that holds a user's own name.
@@ -56,12 +57,13 @@ pub(crate) enum Account {
     User(Arc<User>),
     Group(Arc<Group>),
     Token(Arc<Token>),
+    Feed(Arc<Feed>),
 }
 
 impl Account {
     pub(crate) fn encode(&self) -> Result<Vec<u8>> {
         let json = serde_json::to_vec(self).map_err(Error::internal)?;
-        let too_large = || format!("a user, group or token has at most {} KiB", limits::ACCOUNT_BYTES >> 10);
+        let too_large = || format!("a user, group, token or feed has at most {} KiB", limits::ACCOUNT_BYTES >> 10);
         if json.len() > limits::ACCOUNT_BYTES { Err(Error::TooLarge(too_large())) } else { Ok(json) }
     }
 }
@@ -71,6 +73,7 @@ pub struct Directory {
     pub(crate) users: BTreeMap<u64, Arc<User>>,
     pub(crate) groups: BTreeMap<u64, Arc<Group>>,
     pub(crate) tokens: BTreeMap<u64, Arc<Token>>,
+    pub(crate) feeds: BTreeMap<u64, Arc<Feed>>,
     token_numbers: HashMap<Hash, u64>,
 }
 
@@ -126,7 +129,9 @@ impl Directory {
                 self.token_numbers.insert(token.hash, number);
                 self.tokens.insert(number, token);
             }
+            Some(Account::Feed(feed)) => _ = self.feeds.insert(number, feed),
             None => {
+                self.feeds.remove(&number);
                 self.users.remove(&number);
                 self.groups.remove(&number);
                 self.tokens.remove(&number).map(|token| self.token_numbers.remove(&token.hash));

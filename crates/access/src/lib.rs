@@ -1,9 +1,10 @@
-//! Who is asking, and what they may do: users, groups, tokens and sign-ins, and the audit log.
+//! Who is asking, and what they may do: users, groups, tokens, feeds and sign-ins, and the audit log.
 //!
 //! Everything here uses the disk or the network on the caller's thread, apart from finding a caller.
 
 mod audit;
 mod directory;
+mod feeds;
 mod passwords;
 mod people;
 mod provider;

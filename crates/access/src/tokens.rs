@@ -12,18 +12,6 @@ const USUAL_LIFE: &str = "1 year";
 /// The provider is not asked about a token, so one must not long outlast its user's removal there.
 const PROVIDED_LIFE: &str = "30 days";
 
-/// In microseconds.
-fn life(wanted: Option<&str>, is_provided: bool) -> Result<i64> {
-    let micros = |text| Period::parse(text).map(|period| period.micros).map_err(Error::Invalid);
-    let usual = micros(if is_provided { PROVIDED_LIFE } else { USUAL_LIFE })?;
-    match wanted.map_or(Ok(usual), micros)? {
-        life if is_provided && life > usual => Err(Error::Forbidden(format!(
-            "you sign in through the OpenID provider, so your tokens last at most {PROVIDED_LIFE}; an admin can make a longer one"
-        ))),
-        life => Ok(life),
-    }
-}
-
 fn told(directory: &Directory, number: u64, token: &Token) -> api::Token {
     api::Token {
         number,
@@ -41,6 +29,20 @@ fn is_in_charge(caller: &Caller, token: &Token) -> bool {
 }
 
 impl Access {
+    /// When a token or a feed that acts for `user` expires.
+    pub(crate) fn end_of_life(&self, user: Option<u64>, wanted: Option<&str>, usual: &str) -> Result<Option<Time>> {
+        let is_provided =
+            user.is_some_and(|user| self.directory().users.get(&user).is_some_and(|it| it.provider.is_some()));
+        let micros = |text| Period::parse(text).map(|period| period.micros).map_err(Error::Invalid);
+        let usual = micros(if is_provided { PROVIDED_LIFE } else { usual })?;
+        match wanted.map_or(Ok(usual), micros)? {
+            life if is_provided && life > usual => Err(Error::Forbidden(format!(
+                "you sign in through the OpenID provider, so your tokens and feeds last at most {PROVIDED_LIFE}; an admin can make a longer one"
+            ))),
+            life => Ok(self.engine.now().0.checked_add(life).map(Time)),
+        }
+    }
+
     pub fn tokens(&self, caller: &Caller) -> api::Tokens {
         let directory = self.directory();
         let own = directory.tokens.iter().filter(|(_, token)| is_in_charge(caller, token));
@@ -76,12 +78,9 @@ impl Access {
         let state = self.engine.state();
         let rights =
             rights.map(|rights| checked_rights(rights, &api::Rights::default(), state.definitions())).transpose()?;
-        let is_provided =
-            user.is_some_and(|user| self.directory().users.get(&user).is_some_and(|it| it.provider.is_some()));
-        let life = life(expires_in.as_deref(), is_provided)?;
+        let expires_at = self.end_of_life(user, expires_in.as_deref(), USUAL_LIFE)?;
         let (number, secret, attributes) = (self.engine.next_number(), new_token(), checked_attributes(attributes)?);
-        let (name, expires_at) =
-            (name.unwrap_or_else(|| number.to_string()), self.engine.now().0.checked_add(life).map(Time));
+        let name = name.unwrap_or_else(|| number.to_string());
         let token = Token { name, hash: secrets::hash(&secret), user, rights, attributes, expires_at };
         self.edit(|directory| {
             check_new(&token.name, directory.tokens.len(), "tokens")?;

@@ -162,7 +162,7 @@ words! {
         /// A deployment or a rollback.
         #[default]
         Deploy = "deploy",
-        /// A change to a user, a group or a token.
+        /// A change to a user, a group, a token or a feed.
         Grant = "grant",
         Replay = "replay",
         Discard = "discard",

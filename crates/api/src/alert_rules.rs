@@ -147,6 +147,19 @@ pub enum Secret {
     File(String),
 }
 
+impl Secret {
+    /// Read for each use, so a file can be replaced while the server runs.
+    pub fn reveal(&self) -> Result<String, String> {
+        let found = match self {
+            Self::Env(name) => std::env::var(name).map_err(|_| format!("the server's environment has no {name}")),
+            Self::File(path) => {
+                std::fs::read_to_string(path).map_err(|error| format!("cannot read {path} as UTF-8: {error}"))
+            }
+        };
+        found.map(|text| text.trim_start_matches('\u{feff}').trim().into())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "a URL, or where to find it, like { env = \"NAME\" }")]
 pub enum Address {

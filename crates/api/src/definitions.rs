@@ -21,6 +21,28 @@ pub struct File {
     pub text: String,
 }
 
+/// BizTalk's files: BAM definition XML, BAM workbooks and tracking profiles. TOML passes unchanged.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Convert {
+    pub files: Vec<Upload>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Upload {
+    pub name: String,
+    pub base64: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Converted {
+    /// As TOML, ready to deploy.
+    pub files: Vec<File>,
+    /// What was not carried over, or works differently. Each starts with its file's name.
+    pub notes: Vec<String>,
+}
+
 /// A deployment to try on the stored data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -248,6 +248,8 @@ words! {
         /// Text exactly as it is stored.
         RawCsv = "raw-csv",
         Parquet = "parquet",
+        /// An Excel workbook, with a pivot table and a chart.
+        Xlsx = "xlsx",
     }
 }
 

@@ -32,7 +32,8 @@ pub struct Saving {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Saved {
     pub number: u64,
-    pub saved_at: String,
+    /// Null for one of a view's `layouts`, which only a deployment changes.
+    pub saved_at: Option<String>,
     /// What a designer or an operator saves is shared. What a reader saves is theirs alone.
     pub shared: bool,
     pub content: Saving,
@@ -40,6 +41,6 @@ pub struct Saved {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SavedList {
-    /// In the order in which their names were first saved.
+    /// The deployed ones, then the others in the order in which their names were first saved.
     pub saved: Vec<Saved>,
 }

@@ -13,17 +13,23 @@
 
 mod access;
 mod alerts;
+mod feeds;
 mod messages;
+mod stream;
 mod transport;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering};
 
+use jiff::Timestamp;
 pub use milepost_api as api;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::stream::{BufferedStream, Trouble};
 use self::transport::{Call, Transport};
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -43,6 +49,18 @@ pub fn local_token_file(port: u16) -> Option<PathBuf> {
     Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("milepost").join(format!("{port}.token")))
 }
 
+/// The time, and later than any given before, so that events keep their order when the clock is coarse or goes back.
+fn next_stamp() -> Timestamp {
+    static LAST: AtomicI64 = AtomicI64::new(0);
+    let now = Timestamp::now();
+    let later = |last: i64| now.as_microsecond().max(last + 1);
+    Timestamp::from_microsecond(later(LAST.update(Ordering::Relaxed, Ordering::Relaxed, later))).unwrap_or(now)
+}
+
+fn stamped(event: api::Event) -> api::Event {
+    api::Event { at: event.at.or_else(|| Some(next_stamp().to_string())), ..event }
+}
+
 /// Cheap to clone, and clones share their connections.
 #[derive(Clone)]
 pub struct Client(Transport);
@@ -59,6 +77,11 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    /// It still needs its `search` or its `pivot`.
+    pub fn feed_query(self) -> api::FeedQuery {
+        api::FeedQuery { view: self.view.map(String::from), activity: Some(self.activity.into()), ..Default::default() }
+    }
+
     fn path(self) -> String {
         match self.view {
             Some(view) => format!("/api/v1/views/{}", segment(view)),
@@ -85,9 +108,17 @@ impl Client {
         self
     }
 
-    /// Rejected events are not an error: they are listed in the receipt, and kept by the server.
+    /// For a thread that must end when it is asked to, whatever the server does.
+    fn impatient(mut self) -> Self {
+        (self.0.patience, self.0.time_limit) = (std::time::Duration::ZERO, Some(std::time::Duration::from_secs(30)));
+        self
+    }
+
+    /// Events with no `at` get the time of this call. Rejected events are not an error: they are listed in the
+    /// receipt, and kept by the server.
     pub fn send(&self, events: &[api::Event], mode: api::Mode) -> Result<api::Receipt> {
-        self.send_json(&self.0.encode(&events)?, mode)
+        let dated = events.iter().map(|it| if it.at.is_some() { Cow::Borrowed(it) } else { Cow::Owned(stamped(it.clone())) });
+        self.send_json(&self.0.encode(&Vec::from_iter(dated))?, mode)
     }
 
     /// Sends a JSON array or NDJSON. Retries carry one idempotency key, so no event is taken twice.
@@ -96,8 +127,12 @@ impl Client {
     }
 
     fn write(&self, what: &str, body: &[u8], mode: api::Mode) -> Result<api::Receipt> {
-        let (path, key) = (format!("/api/v1/{what}?mode={mode}"), format!("{:032x}", rand::random::<u128>()));
-        self.0.decode(self.0.call_patiently(Call { path: &path, body: Some(body), idempotency_key: Some(&key) })?)
+        self.write_once(what, body, mode, &format!("{:032x}", rand::random::<u128>()))
+    }
+
+    fn write_once(&self, what: &str, body: &[u8], mode: api::Mode, key: &str) -> Result<api::Receipt> {
+        let path = format!("/api/v1/{what}?mode={mode}");
+        self.0.decode(self.0.call_patiently(Call { path: &path, body: Some(body), idempotency_key: Some(key) })?)
     }
 
     pub fn rejects(&self, query: &api::RejectsQuery) -> Result<api::Rejects> {

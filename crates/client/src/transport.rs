@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::Agent;
-use ureq::http::Uri;
+use ureq::http::{Request, Response, Uri};
+use ureq::{Agent, AsSendBody, Body};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::{Error, Result, api, local_token_file};
@@ -26,6 +26,8 @@ pub(crate) struct Transport {
     /// A server that was never reached is more likely a wrong address than a restart, and is not waited for.
     ever_reached: Arc<AtomicBool>,
     pub(crate) patience: Duration,
+    /// For one whole exchange.
+    pub(crate) time_limit: Option<Duration>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +64,7 @@ impl Transport {
             url,
             ever_reached: Arc::default(),
             patience: Duration::from_secs(60),
+            time_limit: None,
         }
     }
 
@@ -79,8 +82,15 @@ impl Transport {
         serde_json::from_slice(&bytes).map_err(|error| self.failed(format!("the reply is not Milepost's ({error})")))
     }
 
+    fn run(&self, request: Request<impl AsSendBody>) -> std::result::Result<Response<Body>, ureq::Error> {
+        match self.time_limit {
+            None => self.agent.run(request),
+            limit => self.agent.run(self.agent.configure_request(request).timeout_global(limit).build()),
+        }
+    }
+
     pub(crate) fn call(&self, call: Call<'_>) -> Result<Reply> {
-        let mut request = ureq::http::Request::builder().uri(format!("{}{}", self.url, call.path));
+        let mut request = Request::builder().uri(format!("{}{}", self.url, call.path));
         if let Some(token) = self.token.clone().or_else(|| std::fs::read_to_string(self.token_file.as_ref()?).ok()) {
             request = request.header("authorization", format!("Bearer {token}"));
         }
@@ -92,8 +102,8 @@ impl Transport {
                 .method("POST")
                 .header("content-type", "application/json")
                 .body(body)
-                .map(|it| self.agent.run(it)),
-            None => request.body(()).map(|it| self.agent.run(it)),
+                .map(|it| self.run(it)),
+            None => request.body(()).map(|it| self.run(it)),
         };
         let response = sent.map_err(|error| self.failed(error))?.map_err(|error| self.failed(error))?;
         self.ever_reached.store(true, Ordering::Relaxed);

@@ -14,6 +14,7 @@ pub use self::body::{Body, Document, Namespaces, Path, Scope};
 pub use self::outline::{Outline, OutlineNode};
 pub use self::pretty::pretty;
 pub use self::text::{Format, Text};
+pub use self::xml::parse_xml;
 
 /// Stands in for a masked value. It needs no escaping in any of the formats.
 pub const MASK: &str = "(masked)";

@@ -111,8 +111,9 @@ impl Engine {
         self.change_definitions(origin, request.dry_run, move |current, stored| {
             let mut next = current.clone();
             apply_files(&request.files, &mut next, stored, &check)?;
-            if !is_admin && next.channels != current.channels {
-                return Err(Error::Forbidden("only an admin changes channels; take them out of the file".into()));
+            if !is_admin && (next.channels != current.channels || next.connections != current.connections) {
+                let refusal = "only an admin changes channels and connections; take them out of the file";
+                return Err(Error::Forbidden(refusal.into()));
             }
             Ok((next, Vec::new()))
         })

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use milepost_api::{Saved, SavedList, Saving};
 use milepost_model::definitions::ActivityNo;
+use milepost_model::definitions::views::place;
 use milepost_model::limits;
 use milepost_model::names::{check_name, quote, same_name};
 use milepost_model::time::Time;
 use milepost_store::{Shelf, Snapshot};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::clock::Clock;
 use crate::records::{encode, records_from};
@@ -51,15 +53,36 @@ fn all(store: &dyn Snapshot, state: &State, caller: &Caller) -> Result<Vec<Saved
                 || caller.reads_all() || !may_name_a_partner(&content, activity.no, state),
                 |owner| owner == caller.number,
             );
-        let saved = Saved { number, saved_at: record.saved_at.to_string(), shared: record.owner.is_none(), content };
+        let saved = Saved { number, saved_at: Some(record.saved_at.to_string()), shared: record.owner.is_none(), content };
         Ok((is_seen && !activity.label.removed).then_some(saved))
     };
     records_from(store, Shelf::Saved, 0).map(told).flatten_ok().collect()
 }
 
+/// The layouts of the views that the caller reads.
+fn deployed(state: &State, caller: &Caller) -> Vec<Saved> {
+    let (definitions, mut all) = (state.definitions(), Vec::new());
+    for (view_name, view) in definitions.views.iter().filter(|(name, _)| caller.reads(name)) {
+        for (activity, facet) in definitions.facets(view) {
+            all.extend(facet.layouts.iter().map(|(name, layout)| {
+                // Short enough to be below the times that number the others.
+                let number = xxh3_64(place(view_name, activity.name(), name).as_bytes()) >> 24;
+                let (view, activity) = (Some(view_name.into()), activity.name().into());
+                let content = Saving { name: name.into(), view, activity, pivot: Some(layout.pivot()), ..Saving::default() };
+                Saved { number, saved_at: None, shared: true, content }
+            }));
+        }
+    }
+    all
+}
+
 impl Engine {
     pub async fn saved(&self, caller: Arc<Caller>) -> Result<SavedList> {
-        self.blocking(move |core| Ok(SavedList { saved: all(&*core.store.snapshot()?, &core.state(), &caller)? })).await
+        self.blocking(move |core| {
+            let state = core.state();
+            Ok(SavedList { saved: [deployed(&state, &caller), all(&*core.store.snapshot()?, &state, &caller)?].concat() })
+        })
+        .await
     }
 
     /// Replaces one of the same name, kind, view and activity. It is durable when this returns.
@@ -102,7 +125,7 @@ impl Engine {
             };
             drop(store);
             core.put(Shelf::Saved, [(number, Some(encode(&record)))])?;
-            Ok(Saved { number, saved_at: record.saved_at.to_string(), shared, content })
+            Ok(Saved { number, saved_at: Some(record.saved_at.to_string()), shared, content })
         })
         .await
     }
@@ -110,6 +133,9 @@ impl Engine {
     pub async fn delete_saved(&self, caller: Arc<Caller>, number: u64) -> Result<()> {
         self.blocking(move |core| {
             let _editing = core.editing.lock();
+            if deployed(&core.state(), &caller).iter().any(|layout| layout.number == number) {
+                return Err(Error::Invalid("this layout is part of its view; deploy it with removed = true".into()));
+            }
             let found =
                 all(&*core.store.snapshot()?, &core.state(), &caller)?.into_iter().find(|it| it.number == number);
             let saved = found.ok_or_else(|| Error::NotFound(format!("nothing is saved under the number {number}")))?;

@@ -1,5 +1,6 @@
-//! Reads event logs and tables, as XES or CSV, and turns them into events. It knows nothing of servers.
+//! Turns event logs and tables, as XES or CSV, into events, and BizTalk's files into ours. It knows nothing of servers.
 
+pub mod biztalk;
 mod csv;
 mod import;
 mod input;

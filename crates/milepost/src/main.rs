@@ -14,7 +14,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
 use crate::commands::{
-    access, alerts, attention, close, definitions, deploy, erase, find, import, maintain, map, messages, notes, pivot,
+    access, alerts, attention, close, convert, definitions, deploy, erase, feeds, find, import, maintain, map, messages, notes, pivot,
     portal, profiles, rejects, saved, search, send, serve, show, sql, status, views,
 };
 use crate::output::{Format, Output};
@@ -35,7 +35,7 @@ struct Cli {
     /// Not needed beside a server that you started yourself
     #[arg(long, global = true, env = "MILEPOST_TOKEN", hide_env_values = true, help_heading = "Common options")]
     token: Option<String>,
-    /// How to print results. Only `sql`, `search`, `pivot` and `saved run` have csv, raw-csv and parquet
+    /// How to print results. Only `sql`, `search`, `pivot` and `saved run` have csv, raw-csv, parquet and xlsx
     #[arg(long, global = true, help_heading = "Common options")]
     format: Option<Format>,
 }
@@ -48,8 +48,10 @@ enum Command {
     Serve(serve::Args),
     /// Print a link that opens the portal signed in
     Portal,
-    /// Apply TOML files that define activities, views, profiles and more
+    /// Apply files that define activities, views, profiles and more: TOML, or BizTalk's own
     Deploy(deploy::Args),
+    /// Print one of BizTalk's files as TOML. It needs no server
+    Convert(convert::Args),
     /// List, export or roll back versions of the definitions
     #[command(subcommand)]
     Definitions(definitions::Command),
@@ -79,6 +81,8 @@ enum Command {
     Saved(saved::Args),
     /// Run a read-only query
     Sql(sql::Args),
+    /// List or revoke the addresses that Excel and Power BI refresh from
+    Feeds(feeds::Args),
     /// Show the backlog, the counts and each source's last event
     Status(status::Args),
     /// List orphans, conflicts and waiting instances, with what each lacks
@@ -134,6 +138,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Demo(args) => demo::run(args, output),
         Command::Serve(args) => serve::run(args, output),
         Command::Deploy(args) => deploy::run(&args, client, output),
+        Command::Convert(args) => convert::run(args, output),
+        Command::Feeds(args) => feeds::run(&args, client, output),
         Command::Definitions(command) => definitions::run(&command, client, output),
         Command::Send(args) => send::run(&args, Stream::Events, client, output),
         Command::Messages(command) => messages::run(command, client, output),

@@ -16,6 +16,7 @@ pub(crate) enum Format {
     Csv,
     RawCsv,
     Parquet,
+    Xlsx,
 }
 
 #[derive(Clone, Copy)]

@@ -45,8 +45,11 @@ pub const RULE_BYTES: usize = 64 << 10;
 pub const NOTICES: usize = 20_000;
 /// A notice counts all of its instances, and names this many.
 pub const NOTICE_INSTANCES: usize = 1000;
-/// Users, groups and tokens, each on their own.
+/// Users, groups, tokens and feeds, each on their own.
 pub const ACCOUNTS: usize = 20_000;
 pub const TOKENS_PER_USER: usize = 50;
-/// A user, a group or a token, with its rights and attributes.
+pub const FEEDS_PER_MAKER: usize = 200;
+/// One of BizTalk's definition files, and the XML in a workbook.
+pub const BIZTALK_FILE_BYTES: usize = 16 << 20;
+/// A user, a group, a token or a feed, with its rights and attributes.
 pub const ACCOUNT_BYTES: usize = 64 << 10;

@@ -10,6 +10,7 @@ mod checked;
 mod compact;
 mod compile;
 mod export;
+mod feed;
 mod find;
 mod growth;
 mod keeper;

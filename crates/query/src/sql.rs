@@ -66,8 +66,8 @@ pub(crate) async fn stream(
     let mut encoder = Encoder::new(format, &batches.schema(), names)?;
     while let Some(batch) = batches.try_next().await.map_err(explain)? {
         encoder.write(&batch)?;
-        if encoder.buffer().len() >= CHUNK_BYTES {
-            output.send(std::mem::take(encoder.buffer()).into()).await?;
+        if let Some(chunk) = encoder.take(CHUNK_BYTES) {
+            output.send(chunk.into()).await?;
         }
     }
     output.send(encoder.finish()?.into()).await

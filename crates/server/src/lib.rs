@@ -22,6 +22,7 @@ use milepost_access::Access;
 pub use milepost_access::{Provider, write_secret};
 use milepost_alerts::{Alerts, Running};
 use milepost_engine::{Engine, Error, Settings};
+use milepost_outbox::Outboxes;
 pub use milepost_query::Limits as QueryLimits;
 use milepost_query::Queries;
 use tokio::net::TcpListener;
@@ -67,6 +68,7 @@ struct App {
     admins_queries: Queries,
     access: Arc<Access>,
     alerts: Arc<Alerts>,
+    outboxes: Outboxes,
     /// Browsers share cookies among the ports of a host, so each server has its own name.
     cookie_name: String,
     is_behind_proxy: bool,
@@ -74,6 +76,13 @@ struct App {
 }
 
 impl App {
+    /// Another's database that is away is a fault to show, and no reason to fail `/healthz` and be restarted.
+    fn status(&self) -> milepost_api::Status {
+        let mut status = self.engine.status();
+        status.faults.extend(self.outboxes.faults());
+        status
+    }
+
     /// Runs work that uses the disk or the network, off the async threads.
     async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
@@ -144,6 +153,7 @@ impl Server {
             cookie_name: format!("milepost-{}", address.port()),
             is_behind_proxy: config.is_behind_proxy,
             budget: Budget::default(),
+            outboxes: Outboxes::default(),
             engine,
             admins_queries,
             access,
@@ -153,6 +163,7 @@ impl Server {
 
     pub async fn run_until(self, stop: impl Future<Output = ()> + Send + 'static) -> anyhow::Result<()> {
         let (stop, _alerting) = (stop.shared(), self.alerting);
+        let draining = self.app.outboxes.clone().run(self.app.engine.clone());
         let service = routes::router(self.app).into_make_service_with_connect_info::<SocketAddr>();
         let serving = match self.identity {
             None => {
@@ -166,6 +177,7 @@ impl Server {
         };
         tokio::select! {
             outcome = serving => Ok(outcome?),
+            () = draining => Ok(()),
             () = stop.then(|()| tokio::time::sleep(STOP_GRACE)) => Ok(()),
         }
     }

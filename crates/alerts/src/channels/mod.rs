@@ -50,15 +50,8 @@ fn write_file(folder: &Path, id: &str, bytes: &[u8]) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Read for each attempt, so a file can be replaced while the server runs.
 fn reveal(secret: &Secret) -> Result<String> {
-    let found = match secret {
-        Secret::Env(name) => std::env::var(name).map_err(|_| format!("the server's environment has no {name}")),
-        Secret::File(path) => {
-            std::fs::read_to_string(path).map_err(|error| format!("cannot read {path} as UTF-8: {error}"))
-        }
-    };
-    found.map(|text| text.trim_start_matches('\u{feff}').trim().into()).map_err(Error::Unavailable)
+    secret.reveal().map_err(Error::Unavailable)
 }
 
 fn title(dispatch: &Dispatch) -> String {

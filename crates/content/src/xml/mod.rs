@@ -38,17 +38,20 @@ impl From<roxmltree::Node<'_, '_>> for Node {
     }
 }
 
+/// Within the [`limits`].
+pub fn parse_xml(text: &str) -> Result<Document<'_>> {
+    guard::check(text)?;
+    // Nothing is ever fetched, and the guard has refused entities.
+    let options = ParsingOptions { allow_dtd: true, nodes_limit: limits::XML_NODES, ..ParsingOptions::default() };
+    Document::parse_with_options(text, options).map_err(|error| match error {
+        roxmltree::Error::NodesLimitReached => format!("the XML has over {} nodes", limits::XML_NODES),
+        error => guard::broken(error),
+    })
+}
+
 impl<'t> Xml<'t> {
     pub(crate) fn parse(text: &'t str) -> Result<Self> {
-        guard::check(text)?;
-        // Nothing is ever fetched, and the guard has refused entities.
-        let options = ParsingOptions { allow_dtd: true, nodes_limit: limits::XML_NODES, ..ParsingOptions::default() };
-        Document::parse_with_options(text, options)
-            .map(|document| Self { document, last_steps: RefCell::default() })
-            .map_err(|error| match error {
-                roxmltree::Error::NodesLimitReached => format!("the XML has over {} nodes", limits::XML_NODES),
-                error => guard::broken(error),
-            })
+        Ok(Self { document: parse_xml(text)?, last_steps: RefCell::default() })
     }
 
     /// For an attribute, its element.

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use miette::{GraphicalReportHandler, LabeledSpan, MietteDiagnostic, NamedSource, Report};
-use milepost_client::api::{Deploy, Deployed, File, FileError};
+use milepost_client::api::{Converted, Deploy, Deployed, File, FileError};
 use milepost_client::{Client, Error};
 
 use crate::output::{Output, counted, printable};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Applied in order, all or none. What they do not mention stays
+    /// TOML, BAM definition XML, BAM workbooks or .btt. Applied in order, all or none. What they do not mention stays
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Show the changes, and make none
@@ -20,12 +20,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
-    let request = Deploy { files: read_files(&args.files)?, dry_run: args.dry_run };
-    print(&show_mistakes(client.deploy(&request), &request.files, output)?, args.dry_run, output)
+    let Converted { files, notes } = super::convert::read(&args.files)?;
+    let request = Deploy { files, dry_run: args.dry_run };
+    let deployed = show_mistakes(client.deploy(&request), &request.files, output)?;
+    print(&Deployed { notes, ..deployed }, args.dry_run, output)
 }
 
 pub(super) fn read_files(paths: &[PathBuf]) -> Result<Vec<File>> {
-    paths.iter().map(|path| Ok(File { name: path.display().to_string(), text: super::read_text(path)? })).collect()
+    Ok(super::convert::read(paths)?.files)
 }
 
 /// If the server found mistakes in the files, each is shown in its place.

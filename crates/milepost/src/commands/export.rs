@@ -1,21 +1,34 @@
-//! Where a table goes: to the screen for people, or to a file or a pipe in some format.
+//! Where a table goes: to the screen for people, or to a file or a pipe in some format, or to a feed.
 
 use std::io::{IsTerminal, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use milepost_client::api::TableFormat;
+use milepost_client::Client;
+use milepost_client::api::{FeedQuery, NewFeed, TableFormat};
 
-use crate::output::Format;
+use crate::output::{Format, Output};
 
 #[derive(clap::Args)]
 pub(crate) struct Destination {
     /// Write to this file. Its extension chooses the format, unless --format does
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Print a secret address from which Excel or Power BI fetch the current result
+    #[arg(long, value_name = "NAME", conflicts_with = "output")]
+    feed: Option<String>,
+    /// When the feed ends, such as "90 days" [default: never]
+    #[arg(long, value_name = "SPAN", requires = "feed")]
+    expires_in: Option<String>,
 }
 
 impl Destination {
+    /// `None` unless a feed is asked for.
+    pub(super) fn make_feed(&self, client: &Client, query: FeedQuery, format: Option<Format>) -> Option<Result<()>> {
+        let request = NewFeed { name: self.feed.clone()?, query, expires_in: self.expires_in.clone() };
+        Some(Output::new(format).and_then(|output| super::feeds::create(client, &request, &output)))
+    }
+
     /// `None` asks for a table for people.
     pub(super) fn format(&self, given: Option<Format>) -> Result<Option<TableFormat>> {
         let by_extension = || clap::ValueEnum::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
@@ -24,8 +37,9 @@ impl Destination {
             Some(Format::Csv) => Some(TableFormat::Csv),
             Some(Format::RawCsv) => Some(TableFormat::RawCsv),
             Some(Format::Parquet) => Some(TableFormat::Parquet),
+            Some(Format::Xlsx) => Some(TableFormat::Xlsx),
             None | Some(Format::Table) if self.output.is_some() => {
-                bail!("name a file ending in .csv, .json or .parquet, or give --format")
+                bail!("name a file ending in .csv, .xlsx, .json or .parquet, or give --format")
             }
             None | Some(Format::Table) => None,
         })
@@ -38,8 +52,8 @@ impl Destination {
     ) -> Result<()> {
         let to_terminal = self.output.is_none() && std::io::stdout().is_terminal();
         ensure!(
-            !(to_terminal && format == TableFormat::Parquet),
-            "Parquet is not text; write it to a file with --output"
+            !(to_terminal && matches!(format, TableFormat::Parquet | TableFormat::Xlsx)),
+            "{format} is not text; write it to a file with --output"
         );
         let result = fetch(format)?;
         let Some(path) = &self.output else { return copy(result, &mut std::io::stdout().lock(), format) };

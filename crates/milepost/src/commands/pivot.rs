@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use milepost_client::api::{Column, Pivot, Pivoted, Scalar};
+use milepost_client::api::{Column, FeedQuery, Pivot, Pivoted, Scalar};
 use milepost_client::{Client, Subject};
 
 use super::export::Destination;
@@ -53,6 +53,9 @@ pub(super) fn answer(
     destination: &Destination,
     format: Option<Format>,
 ) -> Result<()> {
+    if let Some(made) = destination.make_feed(client, FeedQuery { pivot: Some(request.clone()), ..subject.feed_query() }, format) {
+        return made;
+    }
     if let Some(format) = destination.format(format)? {
         return destination.write(format, |format| client.export_pivot(subject, &Pivot { format, ..request }));
     }

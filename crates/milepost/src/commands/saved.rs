@@ -74,7 +74,7 @@ fn list(client: &Client, output: &Output) -> Result<()> {
                 kind.into(),
                 view.unwrap_or_default(),
                 content.activity.clone(),
-                time(saved_at),
+                saved_at.as_deref().map_or("deployed".into(), time),
             ]
         };
         page.table(["Number", "Name", "Kind", "View", "Activity", "Saved (UTC)"], list.saved.iter().map(row));

@@ -1,7 +1,7 @@
 //! `milepost search`.
 
 use anyhow::Result;
-use milepost_client::api::Search;
+use milepost_client::api::{FeedQuery, Search};
 use milepost_client::{Client, Subject};
 
 use super::export::Destination;
@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// Columns, each with - in front for descending [default: -_first_at]
     #[arg(long, value_name = "NAMES", allow_hyphen_values = true)]
     sort: Vec<String>,
-    /// [default: 100, or every match as CSV or Parquet]
+    /// [default: 100, or every match in a file]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Go on where a page ended
@@ -58,6 +58,9 @@ pub(super) fn answer(
     format: Option<Format>,
     how_to_go_on: fn(&str) -> String,
 ) -> Result<()> {
+    if let Some(made) = destination.make_feed(client, FeedQuery { search: Some(request.clone()), ..subject.feed_query() }, format) {
+        return made;
+    }
     if let Some(format) = destination.format(format)? {
         return destination.write(format, |format| client.export_search(subject, &Search { format, ..request }));
     }

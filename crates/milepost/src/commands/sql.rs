@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use milepost_client::Client;
-use milepost_client::api::{Table, TableFormat};
+use milepost_client::api::{FeedQuery, Table, TableFormat};
 
 use super::export::{Destination, copy};
 use crate::output::{Format, Output, cell, counted};
@@ -23,6 +23,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Result<()> {
     let query = if args.query == "-" { super::read_text(Path::new("-"))? } else { args.query.clone() };
+    if let Some(made) = args.destination.make_feed(client, FeedQuery { sql: Some(query.clone()), ..FeedQuery::default() }, format) {
+        return made;
+    }
     if let Some(format) = args.destination.format(format)? {
         return args.destination.write(format, |format| client.export(&query, format));
     }

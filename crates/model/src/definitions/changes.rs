@@ -51,6 +51,7 @@ pub fn describe_changes(old: &Definitions, new: &Definitions) -> Vec<String> {
     describe_named(&mut lines, "settings of service ", &old.services, &new.services);
     describe_named(&mut lines, "channel ", &old.channels, &new.channels);
     describe_named(&mut lines, "alert ", &old.alerts, &new.alerts);
+    describe_named(&mut lines, "connection ", &old.connections, &new.connections);
     lines
 }
 
@@ -79,9 +80,9 @@ fn describe_view(lines: &mut Vec<String>, name: &str, old: Option<&View>, new: &
             &no_facet
         });
         let (table, before_table) = (table_of(facet), table_of(before));
-        for key in ["show", "rows"] {
+        for (key, usual) in [("show", "all"), ("rows", "all"), ("bam_name", "")] {
             let [text, was] =
-                [&table, &before_table].map(|it| it.get(key).map_or("\"all\"".into(), |it| it.to_string()));
+                [&table, &before_table].map(|it| it.get(key).map_or(format!("{usual:?}"), |it| it.to_string()));
             lines.extend((text != was).then(|| format!("set {key} of {path} to {text}")));
         }
         describe_named(lines, &format!("alias {path}."), &before.aliases, &facet.aliases);
@@ -89,6 +90,8 @@ fn describe_view(lines: &mut Vec<String>, name: &str, old: Option<&View>, new: &
         describe_named(lines, &format!("duration {path}."), &before.durations, &facet.durations);
         describe_named(lines, &format!("dimension {path}."), &before.dimensions, &facet.dimensions);
         describe_named(lines, &format!("measure {path}."), &before.measures, &facet.measures);
+        describe_named(lines, &format!("layout {path}."), &before.layouts, &facet.layouts);
+        describe_named(lines, &format!("aggregation {path}."), &before.aggregations, &facet.aggregations);
     }
     let dropped = old.facets.keys().filter(|no| !new.facets.contains_key(no));
     lines.extend(dropped.map(|no| format!("remove {} from view {name}", definitions.activity(*no).name())));

@@ -29,12 +29,13 @@ pub fn to_toml(definitions: &Definitions) -> String {
         ("services", section(definitions.services.iter().map(|(name, service)| (name, table_of(service))))),
         ("channels", whole_entries(&definitions.channels)),
         ("alerts", whole_entries(&definitions.alerts)),
+        ("connections", whole_entries(&definitions.connections)),
     ];
     DocumentMut::from(section(sections)).to_string()
 }
 
 fn whole_entries<T: Default + serde::Serialize>(entries: &Named<T>) -> Table {
-    section(entries.iter().map(|(name, entry)| (name, table_with(&super::alerts::written(entry), |_| false))))
+    section(entries.iter().map(|(name, entry)| (name, table_with(&super::whole::written(entry), |_| false))))
 }
 
 /// Tables under a header that is not written.

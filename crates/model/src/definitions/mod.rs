@@ -5,12 +5,14 @@
 
 pub mod alerts;
 mod changes;
+mod connections;
 mod entry;
 mod export;
 mod read;
 mod rollback;
 pub mod tracking;
 pub mod views;
+mod whole;
 
 use std::borrow::Cow;
 
@@ -19,6 +21,7 @@ use milepost_content::Namespaces;
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::{describe_changes, needs_rework};
+pub use self::connections::Connection;
 pub use self::export::to_toml;
 pub use self::read::{Problem, Reading, apply_file, apply_sections};
 pub use self::rollback::roll_back;
@@ -46,11 +49,12 @@ pub struct Definitions {
     pub services: Named<Service>,
     pub channels: Named<Channel>,
     pub alerts: Named<AlertRule>,
+    pub connections: Named<Connection>,
 }
 
 impl Default for Definitions {
     fn default() -> Self {
-        let (views, calendars, namespaces, profiles, services, channels, alerts) = Default::default();
+        let (views, calendars, namespaces, profiles, services, channels, alerts, connections) = Default::default();
         Self {
             activities: vec![crate::tracking::activity()],
             views,
@@ -60,6 +64,7 @@ impl Default for Definitions {
             services,
             channels,
             alerts,
+            connections,
         }
     }
 }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use toml_edit::Document;
 
 use super::entry::{Entry, entries};
-use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, alerts, tracking, views};
+use super::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, StoredData, alerts, connections, tracking, views};
 use crate::limits;
 use crate::names::{quote, same_name, suggest};
 use crate::value::ItemType;
 
-const SECTIONS: [&str; 8] =
-    ["activities", "views", "calendars", "namespaces", "profiles", "services", "channels", "alerts"];
+const SECTIONS: [&str; 9] =
+    ["activities", "views", "calendars", "namespaces", "profiles", "services", "channels", "alerts", "connections"];
 const ACTIVITY_KEYS: [&str; 10] =
     ["items", "keys", "ids", "zone", "reuse_after", "online_window", "keep", "description", "was", "removed"];
 const ITEM_KEYS: [&str; 4] = ["type", "take", "was", "removed"];
@@ -85,6 +85,7 @@ pub fn apply_sections(
             "services" => tracking::read::apply_services(definitions, &section, &mut reading),
             "channels" => alerts::apply_channels(definitions, &section, &mut reading),
             "alerts" => alerts::apply_alerts(definitions, &section, &mut reading),
+            "connections" => connections::apply_connections(definitions, &section, &mut reading),
             _ => Err(section.unknown(&SECTIONS)),
         };
         reading.problems.extend(outcome.err());
@@ -227,8 +228,10 @@ impl<'a> Naming<'a> {
         let was = setting("was").map(Entry::texts).transpose()?.unwrap_or_default();
         let removed = entry.is_removed()?;
         let mut index = labels.len();
+        entry.check_name(entry.key)?;
         for name in std::iter::once(&entry.key).chain(&was) {
-            entry.check_name(name)?;
+            // An old name is no column's, so it may start as Milepost's own do.
+            entry.check_name(&name.replace('_', "-"))?;
             let Some(found) = labels.iter().position(|label| label.answers_to(name)) else { continue };
             if index != labels.len() && index != found {
                 let message = format!("{} and {} both exist, and cannot be merged", entry.key, quote(name));

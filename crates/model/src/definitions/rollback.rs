@@ -26,6 +26,10 @@ pub fn roll_back(current: &Definitions, earlier: &Definitions, stored: &[StoredD
         restored.channels = current.channels.clone();
         notes.push("the channels stay; deploy them to change them".into());
     }
+    if current.connections != earlier.connections {
+        restored.connections = current.connections.clone();
+        notes.push("the connections stay; deploy them to change them".into());
+    }
     (restored, notes)
 }
 

@@ -16,10 +16,10 @@ use milepost_model::correlation::Status;
 pub(crate) use self::cube::cubes;
 use self::layout::{Layout, subtotal_masks};
 use self::totals::{INSTANCES, Needs};
-use crate::export::{encode, json, table_of};
+use crate::export::{Crosstab, encode, json, table_of};
 use crate::rollup::{Cells, Op, Precision, Recipe, Rollups};
 use crate::runner::{Chunks, explain};
-use crate::view::{Field, Fit, Function, Lens, Measure, has_status};
+use crate::view::{Field, Fit, Function, Lens, Measure, Role, has_status};
 use crate::{Queries, Subject};
 
 const MAX_LEVELS: usize = 16;
@@ -33,6 +33,7 @@ impl Queries {
             let lens = context.lens(&subject)?;
             let bytes = match request.format {
                 TableFormat::Json => json(&cells(&lens, &rollups, &request).await?)?,
+                TableFormat::Xlsx => workbook(&lens, &rollups, request).await?,
                 // Only JSON has room to say that a figure is approximate.
                 format => {
                     let (rows, names, _) = work_out(&lens, &rollups, &Pivot { exact: true, ..request }).await?;
@@ -135,6 +136,14 @@ pub(crate) async fn cells(lens: &Lens<'_>, rollups: &Rollups, request: &Pivot) -
     let (rows, names, about) = work_out(lens, rollups, request).await?;
     let Table { columns, rows } = table_of(&rows, names)?;
     Ok(Pivoted { columns, rows, ..about })
+}
+
+async fn workbook(lens: &Lens<'_>, rollups: &Rollups, request: Pivot) -> Result<Vec<u8>> {
+    let Plan { levels, down, measures, .. } = Plan::of(lens, &request).map_err(Error::Invalid)?;
+    let (rows, names, about) = work_out(lens, rollups, &Pivot { exact: true, subtotals: true, ..request }).await?;
+    let runs_in_time = down > 0 && levels[..down].iter().all(|level| matches!(level.role, Role::Period(_)));
+    let functions = measures.iter().map(|measure| measure.function).collect();
+    Crosstab { rows: &rows, names, functions, runs_in_time, about: &about }.workbook()
 }
 
 /// The rows, the names of their columns, and the rest of the reply.

@@ -200,7 +200,9 @@ impl<'a> Lens<'a> {
     }
 
     fn group(&self, name: &str, members: &[String]) -> Fit<Field> {
-        let members = members.iter().map(|member| Ok(self.source(member)?.milestone()?.expr.clone()));
+        // Items come first, or an earlier group could stand in for the member whose name it took.
+        let member = |name| self.item(name).or_else(|_| self.source(name));
+        let members = members.iter().map(|name| Ok(member(name)?.milestone()?.expr.clone()));
         Ok(Field::new(name, coalesce(members.collect::<Fit<_>>()?), milepost_engine::rows::time_type()))
     }
 

@@ -9,7 +9,7 @@ use milepost_model::definitions::{Activity, Definitions, StoredData, alerts};
 use super::{Context, Fit, Lens, Subject};
 use crate::export::column_of;
 use crate::runner::on_large_stack;
-use crate::{Queries, watch};
+use crate::{Queries, pivot, watch};
 
 impl Queries {
     /// The new version is durable, and every instance follows it, when this returns.
@@ -57,7 +57,12 @@ fn misfits(context: &Context, definitions: &Definitions) -> Vec<Misfit> {
     let mut found = Vec::new();
     for (name, view) in definitions.views.iter() {
         for (activity, facet) in definitions.facets(view) {
-            let (_, misfits) = Lens::new(context, definitions, activity, view, facet, blank(activity));
+            let (lens, mut misfits) = Lens::new(context, definitions, activity, view, facet, blank(activity));
+            for (part, layouts) in [("layouts", &facet.layouts), ("aggregations", &facet.aggregations)] {
+                for (name, layout) in layouts.iter() {
+                    misfits.extend(pivot::check(&lens, &layout.pivot()).err().map(|it| (format!("{part}.{name}"), it)));
+                }
+            }
             found.extend(
                 misfits.into_iter().map(|(part, error)| Misfit { place: place(name, activity.name(), &part), error }),
             );

@@ -21,7 +21,8 @@ pub(super) async fn views(asker: Asker) -> Result<Json<Views>> {
 /// Total measures by dimensions in a view
 #[utoipa::path(post, path = "/api/v1/views/{view}/pivot", tag = "analysis", request_body = Pivot,
     params(("view" = String, Path)), responses((status = 200, description = "The cells",
-        content((Pivoted = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+        content((Pivoted = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet"),
+            ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn pivot_view(
     asker: Asker,
     Path(subject): Path<Subject>,
@@ -33,7 +34,8 @@ pub(super) async fn pivot_view(
 /// Total measures by dimensions in an activity
 #[utoipa::path(post, path = "/api/v1/activities/{activity}/pivot", tag = "analysis", request_body = Pivot,
     params(("activity" = String, Path)), responses((status = 200, description = "The cells",
-        content((Pivoted = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+        content((Pivoted = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet"),
+            ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn pivot_activity(asker: Asker, subject: Path<Subject>, request: Payload<Pivot>) -> Result<Response> {
     pivot_view(asker, subject, request).await
 }
@@ -41,7 +43,8 @@ pub(super) async fn pivot_activity(asker: Asker, subject: Path<Subject>, request
 /// List the instances that match in a view
 #[utoipa::path(post, path = "/api/v1/views/{view}/search", tag = "analysis", request_body = Search,
     params(("view" = String, Path)), responses((status = 200, description = "One page, or every match in another format",
-        content((Matches = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+        content((Matches = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet"),
+            ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn search_view(
     asker: Asker,
     Path(subject): Path<Subject>,
@@ -53,7 +56,8 @@ pub(super) async fn search_view(
 /// List the instances that match in an activity
 #[utoipa::path(post, path = "/api/v1/activities/{activity}/search", tag = "analysis", request_body = Search,
     params(("activity" = String, Path)), responses((status = 200, description = "One page, or every match in another format",
-        content((Matches = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+        content((Matches = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet"),
+            ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn search_activity(
     asker: Asker,
     subject: Path<Subject>,

@@ -4,8 +4,10 @@ use axum::Json;
 use axum::extract::Query;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use milepost_api::{Action, Activities, Deploy, Deployed, ExportQuery, Preview, Previewed, Rollback, Versions};
+use milepost_api::{Action, Activities, Convert, Converted, Deploy, Deployed, ExportQuery, Preview, Previewed, Rollback, Upload, Versions};
+use milepost_engine::Error;
 use milepost_model::definitions::to_toml;
+use milepost_model::tracking::Incoming;
 
 use super::AppState;
 use crate::auth::Asker;
@@ -36,6 +38,23 @@ pub(super) async fn deploy(asker: Asker, Payload(request): Payload<Deploy>) -> R
     let names = Vec::from_iter(request.files.iter().map(|file| &*file.name)).join(", ");
     let (what, queries) = ((!request.dry_run).then_some(names), asker.queries());
     asker.audited(Action::Deploy, what, async move { queries.deploy(request).await }, changes).await.map(Json)
+}
+
+/// Convert BizTalk's files to TOML
+///
+/// Nothing is deployed.
+#[utoipa::path(post, path = "/api/v1/definitions/convert", tag = "definitions", request_body = Convert,
+    responses((status = 200, body = Converted, description = "Files that deploy, and what they lack")))]
+pub(super) async fn convert(app: AppState, Payload(request): Payload<Convert>) -> Result<Json<Converted>> {
+    let decoded = |Upload { name, base64 }| match Incoming::decode_base64(&base64) {
+        Ok(bytes) => Ok((name, bytes)),
+        Err(_) => Err(Error::Invalid(format!("{name} is not in Base64"))),
+    };
+    let convert = move |_: &_| {
+        let files: milepost_engine::Result<_> = request.files.into_iter().map(decoded).collect();
+        milepost_formats::biztalk::convert(files?).map_err(|error| Error::Invalid(format!("{error:#}")))
+    };
+    app.blocking(convert).await.map(Json)
 }
 
 /// Try TOML files on the stored data

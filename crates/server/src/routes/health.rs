@@ -17,7 +17,7 @@ use crate::problem::Result;
 /// Get the backlog, the counts and each source's last event
 #[utoipa::path(get, path = "/api/v1/status", tag = "health", responses((status = 200, body = Status, description = "The status")))]
 pub(super) async fn status(app: AppState) -> Json<Status> {
-    Json(app.engine.status())
+    Json(app.status())
 }
 
 /// Stop expecting events from a source
@@ -30,7 +30,7 @@ pub(super) async fn retire(app: AppState, Payload(request): Payload<Retire>) -> 
 /// Get the status for Prometheus
 #[utoipa::path(get, path = "/metrics", tag = "health", responses((status = 200, body = String, description = "Prometheus text")))]
 pub(super) async fn metrics(app: AppState) -> impl IntoResponse {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], crate::metrics::render(&app.engine.status()))
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], crate::metrics::render(&app.status()))
 }
 
 /// Check that the server is well

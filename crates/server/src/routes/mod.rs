@@ -5,6 +5,7 @@ mod alerts;
 mod analysis;
 mod definitions;
 mod events;
+mod feeds;
 mod health;
 mod messages;
 mod notes;
@@ -49,15 +50,16 @@ macro_rules! by_rule {
 fn all_routes() -> Vec<(Rule, UtoipaMethodRouter<Arc<App>>)> {
     by_rule! {
         Open:
-            health::healthz, sign_in::ways, sign_in::sign_in, sign_in::start_with_provider;
+            health::healthz, sign_in::ways, sign_in::sign_in, sign_in::start_with_provider, feeds::fetch;
         Known:
             health::openapi, sign_in::sign_out, sign_in::code, access::me, access::change_password,
-            access::tokens, access::create_token, access::revoke_token, definitions::activities, analysis::views;
+            access::tokens, access::create_token, access::revoke_token, definitions::activities, analysis::views,
+            feeds::feeds, feeds::revoke_feed;
         Reader:
             reading::instance, reading::find, reading::attention, reading::sql, analysis::pivot_view,
             analysis::search_view, analysis::map_view, analysis::map_view_in_scope, notes::notes, saved::saved,
             alerts::alerts, alerts::try_alert, alerts::overdue, notices::notices, notices::notice,
-            notices::channels;
+            notices::channels, feeds::create_feed;
         Keeper:
             notes::add_note, notes::resolve_note, notes::delete_note, saved::save, saved::delete_saved,
             alerts::add_alert, alerts::change_alert, alerts::delete_alert, alerts::enable, alerts::subscribe,
@@ -75,7 +77,7 @@ fn all_routes() -> Vec<(Rule, UtoipaMethodRouter<Arc<App>>)> {
             messages::body;
         Designer:
             definitions::deploy, definitions::preview, definitions::roll_back, profiles::try_profiles,
-            profiles::outline, profiles::backfill;
+            profiles::outline, profiles::backfill, definitions::convert;
         Operator:
             events::replay, events::discard, events::close, upkeep::maintain, health::retire, notices::retry;
         Admin:

@@ -44,7 +44,8 @@ pub(super) async fn attention(asker: Asker, Query(query): Query<AttentionQuery>)
 /// Large results are streamed. If a query fails after its first 4 MiB, the connection is cut.
 #[utoipa::path(post, path = "/api/v1/sql", tag = "reading", request_body = Sql,
     responses((status = 200, description = "The result",
-        content((Table = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet")))))]
+        content((Table = "application/json"), (String = "text/csv"), ("application/vnd.apache.parquet"),
+            ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn sql(asker: Asker, Payload(request): Payload<Sql>) -> Result<Response> {
     table(request.format, asker.queries().sql(request).await?).await
 }
@@ -55,6 +56,7 @@ pub(super) async fn table(format: TableFormat, mut chunks: Chunks) -> Result<Res
         TableFormat::Json => "application/json",
         TableFormat::Csv | TableFormat::RawCsv => "text/csv; charset=utf-8",
         TableFormat::Parquet => "application/vnd.apache.parquet",
+        TableFormat::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     };
     let first = chunks.next().await?;
     let rest = stream::try_unfold(chunks, |mut chunks| async {

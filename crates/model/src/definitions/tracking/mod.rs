@@ -20,6 +20,8 @@ pub struct Profile {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub begin: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub underway: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub end: bool,
     pub milestone: Option<String>,
     /// Each is a join, so that a list of them cannot be taken for one.
@@ -106,6 +108,20 @@ pub enum KeptProperties {
     All,
     #[serde(untagged)]
     Named(Vec<String>),
+}
+
+impl Profile {
+    pub fn new(activity: &str, on: On, id: Term) -> Self {
+        let (description, when, each, at, milestone, tokens, related, data) = Default::default();
+        let (activity, [begin, underway, end]) = (activity.into(), [false; 3]);
+        Self { activity, description, on, when, each, id, at, begin, underway, end, milestone, tokens, related, data }
+    }
+}
+
+impl From<Origin> for Source {
+    fn from(origin: Origin) -> Self {
+        Self { origin, format: None, places: None, is: Vec::new(), is_not: Vec::new() }
+    }
 }
 
 impl KeptProperties {

@@ -8,12 +8,12 @@ use super::{KeptProperties, On, Origin, Profile, Related, Service, Source, Term}
 use crate::definitions::entry::{Entry, Settings};
 use crate::definitions::views::read::apply_named;
 use crate::definitions::{Definitions, Problem, Reading};
-use crate::names::{quote, suggest};
+use crate::names::{fold_case, quote, same_name, suggest};
 use crate::tracking::{Direction, Kind};
 
 type Result<T> = std::result::Result<T, Problem>;
 
-const PROFILE_KEYS: [&str; 14] = [
+const PROFILE_KEYS: [&str; 15] = [
     "activity",
     "description",
     "on",
@@ -22,6 +22,7 @@ const PROFILE_KEYS: [&str; 14] = [
     "id",
     "at",
     "begin",
+    "underway",
     "end",
     "milestone",
     "data",
@@ -63,6 +64,15 @@ pub(crate) fn apply_services(definitions: &mut Definitions, section: &Entry<'_>,
 }
 
 pub(crate) fn apply_profiles(definitions: &mut Definitions, section: &Entry<'_>, reading: &mut Reading) -> Result<()> {
+    let mentioned = section.children()?;
+    for entry in &mentioned {
+        if let Some(prefix) = entry.key.strip_suffix('*').map(fold_case)
+            && entry.is_removed()?
+        {
+            let stays = |name: &str| mentioned.iter().any(|entry| same_name(entry.key, name));
+            definitions.profiles.retain(|name| stays(name) || !fold_case(name).starts_with(&*prefix));
+        }
+    }
     apply_named(&mut definitions.profiles, section, reading, |entry, _, reading| {
         let settings = entry.settings(&PROFILE_KEYS)?;
         let data = settings.get("data").map(Entry::children).transpose()?.unwrap_or_default();
@@ -85,6 +95,7 @@ pub(crate) fn apply_profiles(definitions: &mut Definitions, section: &Entry<'_>,
             id: term_of(settings.need("id")?)?,
             at: settings.get("at").map(term_of).transpose()?,
             begin: flag("begin")?,
+            underway: flag("underway")?,
             end: flag("end")?,
             milestone: settings.text("milestone")?,
             tokens: settings.get("continue").map(term_of).transpose()?.map(tokens).unwrap_or_default(),

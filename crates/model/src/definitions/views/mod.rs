@@ -7,9 +7,10 @@ pub(super) mod read;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use milepost_api::{Pivot, Scope};
 use serde::{Deserialize, Serialize};
 
-use super::ActivityNo;
+use super::{Activity, ActivityNo};
 use crate::names::{quote, same_name, suggest};
 use crate::time::DAY_MICROS;
 use crate::time_level::TimeLevel;
@@ -44,6 +45,25 @@ pub struct Facet {
     pub dimensions: Named<Dimension>,
     #[serde(skip_serializing_if = "Named::is_empty")]
     pub measures: Named<String>,
+    /// Tiles of the view's dashboard.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub layouts: Named<Layout>,
+    /// BAM's real-time aggregations, which SQL has as tables.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub aggregations: Named<Layout>,
+    /// Stands for `VIEW_ViewACTIVITY` in BizTalk's names.
+    pub bam_name: Option<String>,
+}
+
+/// A pivot that is part of a view.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub dimensions: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub across: Vec<String>,
+    pub measures: Vec<String>,
+    pub window: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +101,9 @@ pub struct Range {
     pub to: Option<serde_json::Number>,
 }
 
+/// SQL has schemas of these names, so no view can.
+pub const RESERVED: [&str; 4] = ["public", "information_schema", "tracking", "dbo"];
+
 /// The member for a number that is in no range.
 pub const OUT_OF_RANGE: &str = "(Out of range)";
 
@@ -99,14 +122,26 @@ pub fn place(view: &str, activity: &str, part: &str) -> String {
 }
 
 impl Facet {
+    /// What stands between `bam_` and `_View` in SQL.
+    pub fn name_in_bam(&self, view: &str, activity: &Activity) -> String {
+        self.bam_name.clone().unwrap_or_else(|| format!("{view}_View{}", activity.name()))
+    }
+
     /// The names of its aliases, groups and durations.
     pub fn own_columns(&self) -> impl Iterator<Item = &str> {
         self.aliases.0.keys().chain(self.groups.0.keys()).chain(self.durations.0.keys()).map(String::as_str)
     }
 }
 
+impl Layout {
+    pub fn pivot(&self) -> Pivot {
+        let Self { dimensions, across, measures, window } = self.clone();
+        Pivot { dimensions, across, measures, scope: Scope { window, ..Scope::default() }, ..Pivot::default() }
+    }
+}
+
 impl Unit {
-    const ALL: [Self; 4] = [Self::Seconds, Self::Minutes, Self::Hours, Self::Days];
+    pub const ALL: [Self; 4] = [Self::Seconds, Self::Minutes, Self::Hours, Self::Days];
 
     pub fn name(self) -> &'static str {
         ["seconds", "minutes", "hours", "days"][self as usize]
@@ -144,6 +179,18 @@ impl<T> Named<T> {
 
     pub fn get(&self, name: &str) -> Option<&T> {
         Some(&self.0[self.position(name)?])
+    }
+
+    /// Replaces any of that name.
+    pub fn insert(&mut self, name: &str, part: T) {
+        match self.position(name) {
+            Some(at) => self.0[at] = part,
+            None => _ = self.0.insert(name.into(), part),
+        }
+    }
+
+    pub(super) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.0.retain(|name, _| keep(name));
     }
 
     /// With its name as defined. `kind` is the word for it in the error.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Dimension, Duration, Facet, Named, OUT_OF_RANGE, Range, Stage, Unit, View, place};
+use super::{Dimension, Duration, Facet, Layout, Named, OUT_OF_RANGE, RESERVED, Range, Stage, Unit, View, place};
 use crate::calendar::{Calendar, Timetable};
 use crate::definitions::entry::{Entry, Settings};
 use crate::definitions::{Definitions, Problem, Reading};
@@ -12,10 +12,10 @@ use crate::time_level::TimeLevel;
 
 type Result<T> = std::result::Result<T, Problem>;
 
-/// SQL has, or will have, schemas of these names.
-const RESERVED: [&str; 4] = ["public", "information_schema", "tracking", "dbo"];
-const FACET_KEYS: [&str; 8] = ["show", "rows", "aliases", "groups", "durations", "dimensions", "measures", "removed"];
-const STAGE_DEPTH: usize = 8;
+const FACET_KEYS: [&str; 11] = [
+    "show", "rows", "aliases", "groups", "durations", "dimensions", "measures", "layouts", "aggregations", "bam_name", "removed",
+];
+const STAGE_DEPTH: usize = 14;
 
 /// Applies each entry of a table to the part of that name. `read` gets the part as it was.
 pub(in crate::definitions) fn apply_named<T>(
@@ -129,6 +129,9 @@ fn apply_facet(facet: &mut Facet, entry: &Entry<'_>, reading: &mut Reading) -> R
             "durations" => apply_named(&mut facet.durations, setting, reading, |it, _, _| duration(it))?,
             "dimensions" => apply_named(&mut facet.dimensions, setting, reading, |it, _, _| dimension(it))?,
             "measures" => apply_named(&mut facet.measures, setting, reading, |it, _, _| Ok(it.text()?.into()))?,
+            "layouts" => apply_named(&mut facet.layouts, setting, reading, |it, old, _| layout(it, old))?,
+            "aggregations" => apply_named(&mut facet.aggregations, setting, reading, |it, old, _| layout(it, old))?,
+            "bam_name" => facet.bam_name = Some(setting.text()?.into()),
             "removed" => {}
             _ => reading.problems.push(setting.unknown(&FACET_KEYS)),
         }
@@ -144,6 +147,17 @@ fn members(entry: &Entry<'_>, names: Vec<String>) -> Result<Vec<String>> {
     match names.iter().duplicates_by(|name| fold_case(name).into_owned()).next() {
         Some(name) => Err(entry.problem(format!("{} is in {} twice", quote(name), entry.key), "name each once")),
         None => entry.filled(names),
+    }
+}
+
+/// A window that is not mentioned stays, since BAM's files hold none.
+fn layout(entry: &Entry<'_>, old: Option<&Layout>) -> Result<Layout> {
+    let settings = entry.settings(&["dimensions", "across", "measures", "window", "removed"])?;
+    let names = |key| settings.get(key).map_or(Ok(Vec::new()), Entry::names);
+    let window = settings.text("window")?.or(old.and_then(|old| old.window.clone()));
+    match old {
+        Some(old) if entry.children()?.iter().all(|it| it.key == "window") => Ok(Layout { window, ..old.clone() }),
+        _ => Ok(Layout { dimensions: names("dimensions")?, across: names("across")?, measures: names("measures")?, window }),
     }
 }
 

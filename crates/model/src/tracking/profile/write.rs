@@ -56,6 +56,8 @@ struct Written<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     begin: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    underway: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     end: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     milestone: Option<&'a str>,
@@ -106,7 +108,7 @@ impl Mapper {
 
     fn whole<'a>(&'a self, blank: Written<'a>) -> Written<'a> {
         let profile = &self.profile;
-        Written { begin: profile.begin, end: profile.end, milestone: profile.milestone.as_deref(), ..blank }
+        Written { begin: profile.begin, underway: profile.underway, end: profile.end, milestone: profile.milestone.as_deref(), ..blank }
     }
 
     pub(super) fn refusal(&self, record: &Record<'_>, error: &str) -> Made {

@@ -1,4 +1,8 @@
-//! Writes a query's result as JSON, CSV or Parquet.
+//! Writes a query's result as JSON, CSV, Parquet or a workbook.
+
+mod crosstab;
+mod listing;
+mod workbook;
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -14,12 +18,17 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
+pub(crate) use self::crosstab::Crosstab;
+use self::listing::Listing;
+
+const EMPTY_MEMBER: &str = "(empty)";
 const PARQUET_ROW_GROUP_BYTES: usize = 32 << 20;
 
 pub(crate) enum Encoder {
     Json { bytes: Vec<u8>, any_rows: bool },
     Csv { bytes: Vec<u8>, guard_formulas: bool },
     Parquet { writer: Box<ArrowWriter<Vec<u8>>>, schema: SchemaRef },
+    Workbook(Box<Listing>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +104,7 @@ impl Encoder {
                 writer.write_record(names.iter().map(guarded)).map_err(failed)?;
                 Ok(Self::Csv { bytes: writer.into_inner().map_err(failed)?, guard_formulas })
             }
+            TableFormat::Xlsx => Ok(Self::Workbook(Listing::new(schema, names)?.into())),
             TableFormat::Parquet => {
                 let fields = named.map(|(name, field)| match Kind::of(field.data_type()) {
                     Kind::Duration => Field::new(name, DataType::Float64, true),
@@ -114,12 +124,14 @@ impl Encoder {
         }
     }
 
-    /// The bytes written so far. The caller may take them.
-    pub(crate) fn buffer(&mut self) -> &mut Vec<u8> {
-        match self {
+    /// The bytes written so far, once they are at least `enough`. A workbook has none until it is finished.
+    pub(crate) fn take(&mut self, enough: usize) -> Option<Vec<u8>> {
+        let bytes = match self {
             Self::Json { bytes, .. } | Self::Csv { bytes, .. } => bytes,
             Self::Parquet { writer, .. } => writer.inner_mut(),
-        }
+            Self::Workbook(_) => return None,
+        };
+        (bytes.len() >= enough).then(|| std::mem::take(bytes))
     }
 
     pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
@@ -157,6 +169,7 @@ impl Encoder {
                 let batch = RecordBatch::try_new(schema.clone(), columns.map_err(failed)?).map_err(failed)?;
                 writer.write(&batch).map_err(failed)
             }
+            Self::Workbook(listing) => listing.write(batch),
         }
     }
 
@@ -168,6 +181,7 @@ impl Encoder {
             }
             Self::Csv { bytes, .. } => Ok(bytes),
             Self::Parquet { writer, .. } => writer.into_inner().map_err(failed),
+            Self::Workbook(listing) => listing.finish(),
         }
     }
 }

@@ -1,0 +1,30 @@
+//! `milepost convert`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use milepost_client::api::Converted;
+
+use crate::output::{Output, printable};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// BAM definition XML, a BAM workbook or a .btt file
+    file: PathBuf,
+}
+
+/// Reads files of any kind that `deploy` takes.
+pub(super) fn read(paths: &[PathBuf]) -> Result<Converted> {
+    let files = paths.iter().map(|path| Ok((path.display().to_string(), super::read_bytes(path)?)));
+    milepost_formats::biztalk::convert(files.collect::<Result<_>>()?)
+}
+
+pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
+    let converted = read(&[args.file])?;
+    if output.is_json() {
+        return output.print(&converted, |_| {});
+    }
+    converted.notes.iter().for_each(|note| eprintln!("Note: {}.", printable(note)));
+    Ok(std::io::stdout().write_all(converted.files[0].text.as_bytes())?)
+}
