@@ -17,5 +17,6 @@ internal static class Background
         return new Timer(_ => work(), null, interval, interval);
     }
 
-    private static IDisposable? Detach() => ExecutionContext.IsFlowSuppressed() ? null : ExecutionContext.SuppressFlow();
+    private static IDisposable? Detach() =>
+        ExecutionContext.IsFlowSuppressed() ? null : ExecutionContext.SuppressFlow();
 }

@@ -12,8 +12,8 @@ internal sealed class Batch(List<byte[]> lines, long oldest)
 }
 
 /// <summary>
-/// One stream's events that are not durable yet. It outlives a stream that is dropped with events in it. No lock is held
-/// during a flush, so threads that share a stream flush side by side.
+/// One stream's events that are not durable yet. It outlives a stream that is dropped with events in it. No lock is
+/// held during a flush, so threads that share a stream flush side by side.
 /// </summary>
 internal sealed class EventBuffer(object stream)
 {

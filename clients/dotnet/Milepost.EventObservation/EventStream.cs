@@ -59,7 +59,8 @@ public abstract class EventStream
         string referenceName,
         string? referenceData,
         string? longreferenceData) =>
-        Write(Start(activityName, activityID).Reference(referenceType, referenceName, referenceData, longreferenceData));
+        Write(Start(activityName, activityID)
+            .Reference(referenceType, referenceName, referenceData, longreferenceData));
 
     /// <summary>Writes the events that the stream holds.</summary>
     public virtual void Flush()

@@ -15,7 +15,7 @@ public enum ProblemKind
     /// <summary>The spool cannot be written or read. Flushes go straight to the server meanwhile.</summary>
     SpoolFailed,
 
-    /// <summary>They were never flushed, their stream is gone, and neither the spool nor the server took them.</summary>
+    /// <summary>They were never flushed, and in the end neither the spool nor the server took them.</summary>
     Lost,
 }
 

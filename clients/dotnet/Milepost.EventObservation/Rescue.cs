@@ -109,7 +109,8 @@ internal static class Rescue
         if (lines.Count > 0 && sender.Store(lines, patience) is { Failure: { } failure } delivery)
         {
             Problems.Report(
-                ProblemKind.Lost, $"Lost {Problems.Events(delivery.Left.Count)} that the spool did not take. {failure}");
+                ProblemKind.Lost,
+                $"Lost {Problems.Events(delivery.Left.Count)} that the spool did not take. {failure}");
         }
     }
 }

@@ -64,7 +64,7 @@ internal sealed class Settings
         {
             throw Mistake("needs a Token of printable ASCII characters.");
         }
-        var spool = Get("spool") is { } folder ? Path.GetFullPath(Environment.ExpandEnvironmentVariables(folder)) : null;
+        var spool = Get("spool") is { } path ? Path.GetFullPath(Environment.ExpandEnvironmentVariables(path)) : null;
         return new Settings(root, token, Get("source"), spool);
     }
 

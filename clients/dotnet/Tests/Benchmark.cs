@@ -43,6 +43,7 @@ internal static class Benchmark
         True(new BufferedEventStream(connection, 0).WaitUntilSent(Timeout.InfiniteTimeSpan));
         var delivered = orders * 3 / watch.Elapsed.TotalSeconds;
         Eventually($"{orders},{orders},{orders * 3}", () => trial.Counts());
-        return $"  {(isDirect ? "direct" : "buffered"),-8}  {threshold,9}  {threads,7}  {written,8:F0}  {delivered,13:F0}";
+        var kind = isDirect ? "direct" : "buffered";
+        return $"  {kind,-8}  {threshold,9}  {threads,7}  {written,8:F0}  {delivered,13:F0}";
     }
 }

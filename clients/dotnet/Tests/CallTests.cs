@@ -118,11 +118,12 @@ internal static class CallTests
                 var stream = new DirectEventStream(trial.Connection(), 0);
                 for (var index = 0; index < cases.Length; index++)
                 {
-                    stream.UpdateActivity("Sample", trial.Id($"{culture}-{index:00}"), cases[index][0], cases[index][1]);
+                    var id = trial.Id($"{culture}-{index:00}");
+                    stream.UpdateActivity("Sample", id, cases[index][0], cases[index][1]);
                 }
                 stream.Flush();
                 var rows = trial.Server.Sql(
-                    $"select Moment, Exact, Fraction, Whole, Flag, Words from Sample " +
+                    "select Moment, Exact, Fraction, Whole, Flag, Words from Sample " +
                     $"where _id like '{trial.Id(culture)}%' order by _id");
                 Equal(string.Join(" | ", cases.Select(one => one[2])), rows.Replace(",", ""));
             }
@@ -137,7 +138,8 @@ internal static class CallTests
     {
         var stream = new DirectEventStream(trial.Connection(), 0);
         var id = trial.Id(1);
-        Contains("data[2]", Throws<ArgumentException>(() => stream.UpdateActivity("Order", id, "City", "A", "B")).Message);
+        var error = Throws<ArgumentException>(() => stream.UpdateActivity("Order", id, "City", "A", "B"));
+        Contains("data[2]", error.Message);
         Throws<ArgumentException>(() => stream.UpdateActivity("Order", id, 1, 2));
         Throws<ArgumentException>(() => stream.AddReference("Order", id, "a", "b", "c", new string('x', 4 << 20)));
         stream.Flush();

@@ -84,7 +84,8 @@ internal static class DirectTests
 
     public static void OnlyAReceiptCounts(Trial trial)
     {
-        string[] answers = ["200 OK\r\n\r\n<p>Sign in</p>", "200 OK\r\n\r\n{\"a\":", "302 Found\r\nLocation: /in\r\n\r\n"];
+        string[] answers =
+            ["200 OK\r\n\r\n<p>Sign in</p>", "200 OK\r\n\r\n{\"a\":", "302 Found\r\nLocation: /in\r\n\r\n"];
         using var stub = new Stub(request => answers[request.Number]);
         var stream = new DirectEventStream(trial.Connection(url: stub.Url), 0);
         stream.BeginActivity("Order", "1");

@@ -2,7 +2,7 @@ using System.Collections.Concurrent;
 
 namespace Tests;
 
-/// <summary>What one test has to itself: a spool, IDs that start with its name, and the problems that are reported.</summary>
+/// <summary>What one test has to itself: a spool, IDs that start with its name, and the reported problems.</summary>
 internal sealed class Trial : IDisposable
 {
     public Trial(Server server, string name)

@@ -30,7 +30,7 @@ internal sealed class EventWriter
     /// <summary>Text that is equal for the lines of one activity.</summary>
     public static string ActivityOf(byte[] line)
     {
-        // Inside a string a quote is escaped, so the first comma with a quote after it ends the first field.
+        // Inside a string a quote is escaped, so the first comma with a quote after it comes at the name's end.
         var end = 0;
         while (end + 1 < line.Length && !(line[end] == ',' && line[end + 1] == '"'))
         {
@@ -78,7 +78,7 @@ internal sealed class EventWriter
         var line = Encoding.UTF8.GetBytes(json + "}\n");
         return line.Length - 1 <= MaxBytes
             ? line
-            : throw new ArgumentException("The event is over 4 MiB. Keep its text elsewhere, and add a reference to it.");
+            : throw new ArgumentException("The event is over 4 MiB. Keep its text elsewhere, and refer to it.");
     }
 
     private EventWriter Value(object? value) => value switch

@@ -3,10 +3,10 @@ using Milepost.EventObservation.Json;
 
 namespace Milepost.EventObservation.Sending;
 
-/// <summary>Takes events to one server: cuts them into requests, retries, and sets apart those that it refuses.</summary>
+/// <summary>Takes events to one server: cuts them into requests, retries, and sets apart what it refuses.</summary>
 internal sealed class Courier(Uri server, string token)
 {
-    /// <summary>Far under the server's limits of bytes and events, and under the 1 MiB that proxies often allow.</summary>
+    /// <summary>Far under the server's limits, and under the 1 MiB that many proxies take.</summary>
     public const int RequestBytes = 1_000_000;
 
     // The server may wait two minutes for a direct request to become visible.

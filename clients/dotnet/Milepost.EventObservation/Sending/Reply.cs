@@ -42,7 +42,8 @@ internal sealed class Reply
     public Verdict Verdict => Status switch
     {
         // Only a receipt counts: a proxy's sign-in page comes with 200 too.
-        200 or 422 when Field(fields, "accepted") is long && Field(fields, "rejected") is List<object?> => Verdict.Taken,
+        200 or 422 when Field(fields, "accepted") is long && Field(fields, "rejected") is List<object?> =>
+            Verdict.Taken,
         0 or 408 or 429 or 502 or 503 or 504 => Verdict.Away,
         < 400 or 401 or 404 or 405 or 407 => Verdict.Denied,
         _ => Verdict.Refused,

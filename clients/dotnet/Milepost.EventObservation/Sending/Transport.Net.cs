@@ -29,7 +29,8 @@ internal sealed class Transport(Uri server, string token)
         {
             using var response = client.Send(request, timer.Token);
             using var reader = new StreamReader(response.Content.ReadAsStream(timer.Token));
-            return new Reply((int)response.StatusCode, reader.ReadToEnd(), response.Headers.RetryAfter?.Delta ?? default);
+            var retryAfter = response.Headers.RetryAfter?.Delta ?? TimeSpan.Zero;
+            return new Reply((int)response.StatusCode, reader.ReadToEnd(), retryAfter);
         }
         catch (OperationCanceledException)
         {

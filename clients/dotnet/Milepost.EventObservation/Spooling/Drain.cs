@@ -2,7 +2,9 @@ using Milepost.EventObservation.Sending;
 
 namespace Milepost.EventObservation.Spooling;
 
-/// <summary>Passes over the spool. A file is deleted only when each of its events is on the server or in another file.</summary>
+/// <summary>
+/// Passes over the spool. A file is deleted only when each of its events is on the server or in another file.
+/// </summary>
 internal sealed class Drain(SpoolFolder folder, Appender live, Courier courier)
 {
     private static readonly TimeSpan AttemptTime = TimeSpan.FromSeconds(60);

@@ -89,7 +89,8 @@ internal sealed class Sender
             if (Interlocked.Exchange(ref isSpoolFailing, 1) == 0)
             {
                 Problems.Report(
-                    ProblemKind.SpoolFailed, $"Flushes wait for the server, as {folder} cannot be written: {error.Message}");
+                    ProblemKind.SpoolFailed,
+                    $"Flushes wait for the server, as {folder} cannot be written: {error.Message}");
             }
             var delivery = Courier.Deliver(lines, "buffered", patience);
             Problems.ReportRejected(delivery.Rejections);

@@ -37,7 +37,7 @@ internal sealed class SpoolFolder
         var folder = path ?? throw new IOException("This user has no home folder; add Spool to the connection string.");
         if (!Exists)
         {
-            PrivateFolder.Create(folder);
+            Disk.CreatePrivateFolder(folder);
         }
         var time = Clock.Next().ToString("yyyyMMdd'T'HHmmssffffff", CultureInfo.InvariantCulture);
         return Path.Combine(folder, $"{time}-{Guid.NewGuid():N}{(isHeld ? Held : "")}{Open}");
@@ -54,12 +54,7 @@ internal sealed class SpoolFolder
     {
         try
         {
-#if NET
-            // Without overwrite, .NET may link and unlink, and the file would have both names for a moment.
-            File.Move(file, Path.ChangeExtension(file, Sealed), overwrite: true);
-#else
-            File.Move(file, Path.ChangeExtension(file, Sealed));
-#endif
+            Disk.Rename(file, Path.ChangeExtension(file, Sealed));
         }
         catch (Exception error) when (IsDiskError(error))
         {
@@ -67,7 +62,7 @@ internal sealed class SpoolFolder
         }
     }
 
-    /// <summary>A last line with no newline is left out: its flush never returned, or wrote it again elsewhere.</summary>
+    /// <summary>Leaves out a last line with no newline: its flush never returned, or wrote it again.</summary>
     public static List<byte[]> Read(string file)
     {
         using var stream = new FileStream(file, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete);
