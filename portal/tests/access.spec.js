@@ -5,14 +5,18 @@ import {
   deploy,
   deployDraft,
   enter,
+  enterAs,
   expect,
   expectAccessible,
   group,
   link,
   listedIds,
   opener,
+  PASSWORD,
   popover,
   region,
+  row,
+  signIn,
   test,
   track,
   withOrders,
@@ -20,7 +24,6 @@ import {
 import { startProvider } from "./provider.js";
 import { splitBatch } from "./tracking.js";
 
-const PASSWORD = "correct horse";
 const OSLO_ORDERS = ["PO-0", "PO-3", "PO-6", "PO-9"];
 const ALERT = `
 [channels.Desk]
@@ -40,26 +43,11 @@ async function withPartnerView(server) {
 }
 
 const places = (page) => page.getByRole("navigation", { name: "Main" }).getByRole("link");
-const row = (page, text) => page.getByRole("row").filter({ hasText: text });
-
-async function signIn(page, name, password = PASSWORD) {
-  await page.getByLabel("User name").fill(name);
-  await page.getByLabel("Password").fill(password);
-  await button(page, "Sign in").click();
-}
 
 async function signInWithToken(page, token) {
   await button(page, "Use a token instead").click();
   await page.getByLabel("Token").fill(token);
   await button(page, "Sign in").click();
-}
-
-async function enterAs(page, server, name, grants) {
-  expect(await server.call("/users", { name, password: PASSWORD, ...grants })).toMatchObject({ name });
-  await page.goto(server.url);
-  await signIn(page, name);
-  await expect(link(page, name)).toBeVisible();
-  return opener(page, server);
 }
 
 async function tick(page, label, name) {

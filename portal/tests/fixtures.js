@@ -50,6 +50,22 @@ export async function enter(page, server) {
   return opener(page, server);
 }
 
+export const PASSWORD = "correct horse";
+
+export async function signIn(page, name, password = PASSWORD) {
+  await page.getByLabel("User name").fill(name);
+  await page.getByLabel("Password").fill(password);
+  await button(page, "Sign in").click();
+}
+
+export async function enterAs(page, server, name, grants) {
+  expect(await server.call("/users", { name, password: PASSWORD, ...grants })).toMatchObject({ name });
+  await page.goto(server.url);
+  await signIn(page, name);
+  await expect(link(page, name)).toBeVisible();
+  return opener(page, server);
+}
+
 export function opener(page, server) {
   return async (path, params = {}) => {
     const pairs = Object.entries(params).flatMap(([name, value]) =>
@@ -99,6 +115,9 @@ export async function track(server, records) {
   expect(await server.call("/messages", records)).toMatchObject({ accepted: records.length, rejected: [] });
 }
 
+/** Markup, which must be shown as text. */
+export const marked = (word) => `<img class=made src=x onerror=alert(1)>${word} "'&amp; {a|b} %2F/?#\\`;
+
 export const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString();
 
 /** Orders 0 to 11 of early 2026, two days from receipt to shipping. Every third is from Oslo, and the rest from Rome. */
@@ -119,6 +138,7 @@ export const button = (scope, name) => scope.getByRole("button", { name, exact: 
 export const link = (scope, name) => scope.getByRole("link", { name, exact: typeof name === "string" });
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
 export const group = (page, name) => page.getByRole("group", { name, exact: true });
+export const row = (page, text) => page.getByRole("row").filter({ hasText: text });
 export const popover = (page) => page.locator(":popover-open").last();
 export const confirm = (page, name) => button(page.getByRole("dialog"), name).click();
 export const listedIds = (page) => page.locator(".grid tbody td:first-child");

@@ -1,9 +1,8 @@
 // Whatever users and senders can name or write holds markup here, and must be shown as text.
 
 import { stringify } from "smol-toml";
-import { button, deploy, enter, expect, link, region, send, settled, test, track } from "./fixtures.js";
+import { button, deploy, enter, expect, link, marked, region, send, settled, test, track } from "./fixtures.js";
 
-const marked = (word) => `<img class=made src=x onerror=alert(1)>${word} "'&amp; {a|b} %2F/?#\\`;
 const [activity, view, step, item, dimension, measure] = ["Order", "View", "Step", "Item", "Dim", "Count"].map(marked);
 const [id, token, value, source] = ["id", "token", "value", "source"].map(marked);
 

@@ -44,6 +44,8 @@ const PAGES = [
   ["/alerts?tab=overdue", "LateShipment"],
   ["/alerts?tab=alerts", "MorningOrders"],
   ['/alerts?new={"view":"Sales","activity":"Order","measure":"Orders","above":9}', "Save the alert"],
+  ["/biztalk", "Drop BizTalk's files here"],
+  ["/access?tab=feeds", "There is no feed yet"],
   ["/access?tab=audit", "Sign-in"],
   ["/elsewhere", "This address leads nowhere"],
 ];
@@ -77,6 +79,7 @@ test("menus and dialogs are accessible", async ({ page, demo }) => {
   await expectAccessible(page);
   for (const [path, ...names] of [
     ["/search?activity=Order", "Columns"],
+    ["/search?activity=Order", "Export", /^Live address/],
     ["/search?activity=Order", "Filter", "Received"],
     ["/pivot?view=Sales", "Boise"],
     ["/instance?activity=Order&id=PO-4711", "Ask for help"],

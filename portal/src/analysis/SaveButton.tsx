@@ -20,11 +20,9 @@ function SaveDialog({ content, close }: { content: Content; close: () => void })
   const [name, setName] = useState(useParams().get("saved") ?? "");
   const isShared = useMay().readAll;
   const isNamesake = (it: Saved) =>
-    it.shared === isShared &&
-    belongsTo(it, content) &&
-    !it.content.pivot === !content.pivot &&
-    sameName(it.content.name, name.trim());
-  const replaces = useSaved().data?.saved.some(isNamesake);
+    belongsTo(it, content) && !it.content.pivot === !content.pivot && sameName(it.content.name, name.trim());
+  const namesakes = useSaved().data?.saved.filter(isNamesake) ?? [];
+  const replaces = namesakes.some((it) => it.saved_at && it.shared === isShared);
   const dashboard = `the ${content.view ?? content.activity} dashboard`;
   async function save() {
     await call("/saved", { ...content, name: name.trim() });
@@ -45,6 +43,9 @@ function SaveDialog({ content, close }: { content: Content; close: () => void })
         <Input required maxLength={128} value={name} set={setName} />
       </Field>
       {replaces && <Notice tone="info">This replaces the one of the same name.</Notice>}
+      {namesakes.some((it) => !it.saved_at) && (
+        <Notice tone="info">The view has a tile of this name, which stays as it is.</Notice>
+      )}
     </Dialog>
   );
 }

@@ -219,6 +219,13 @@ export interface components {
       message: string;
       remedy: string;
     };
+    Convert: {
+      files: components["schemas"]["Upload"][];
+    };
+    Converted: {
+      files: components["schemas"]["File"][];
+      notes: string[];
+    };
     Correction: {
       /** Format: int64 */
       id: number;
@@ -237,6 +244,10 @@ export interface components {
       events: number;
       /** Format: int64 */
       orphans: number;
+    };
+    CreatedFeed: {
+      about: components["schemas"]["Feed"];
+      url: string;
     };
     CreatedToken: {
       about: components["schemas"]["Token"];
@@ -359,6 +370,31 @@ export interface components {
       instance: string;
       message?: string | null;
       service: string;
+    };
+    Feed: {
+      created_at: string;
+      expires_at?: string | null;
+      maker: string;
+      name: string;
+      /** Format: int64 */
+      number: number;
+      query: components["schemas"]["FeedQuery"];
+      works: boolean;
+    };
+    FeedQuery: {
+      /** @default null */
+      activity?: string | null;
+      /** @default null */
+      pivot?: components["schemas"]["Pivot"] | null;
+      /** @default null */
+      search?: components["schemas"]["Search"] | null;
+      /** @default null */
+      sql?: string | null;
+      /** @default null */
+      view?: string | null;
+    };
+    Feeds: {
+      feeds: components["schemas"]["Feed"][];
     };
     File: {
       name: string;
@@ -576,6 +612,11 @@ export interface components {
       owners?: string[] | null;
       public?: boolean;
       rule: components["schemas"]["AlertRule"];
+    };
+    NewFeed: {
+      expires_in?: string | null;
+      name: string;
+      query: components["schemas"]["FeedQuery"];
     };
     NewNote: {
       activity: string;
@@ -901,7 +942,7 @@ export interface components {
       content: components["schemas"]["Saving"];
       /** Format: int64 */
       number: number;
-      saved_at: string;
+      saved_at?: string | null;
       shared: boolean;
     };
     SavedList: {
@@ -1086,7 +1127,7 @@ export interface components {
       rows: components["schemas"]["Scalar"][][];
     };
     /** @enum {string} */
-    TableFormat: "json" | "csv" | "raw-csv" | "parquet";
+    TableFormat: "json" | "csv" | "raw-csv" | "parquet" | "xlsx";
     Throughput: {
       events: number[];
       from: string;
@@ -1163,6 +1204,10 @@ export interface components {
       last_at?: string | null;
       next_at: string;
       running: boolean;
+    };
+    Upload: {
+      base64: string;
+      name: string;
     };
     User: {
       attributes: {

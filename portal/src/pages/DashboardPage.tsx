@@ -47,7 +47,13 @@ function Handling({ saved }: { saved: Saved }) {
   return (
     <span className="row">
       {!saved.shared && <span className="badge">Only you</span>}
-      <DeleteButton saved={saved} />
+      {saved.saved_at ? (
+        <DeleteButton saved={saved} />
+      ) : (
+        <span className="badge" title="It is deployed with the view, and changes only with it">
+          Part of the view
+        </span>
+      )}
     </span>
   );
 }

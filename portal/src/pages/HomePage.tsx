@@ -56,7 +56,8 @@ function Overview({ status }: { status: Status }) {
           An activity is a kind of thing to follow, such as an order.{" "}
           {may.design ? (
             <>
-              Define one, or load an event log with <code>milepost import</code>.
+              Define one, <Link to="/biztalk">bring yours from BizTalk</Link>, or load an event log with{" "}
+              <code>milepost import</code>.
             </>
           ) : (
             "A designer defines them."

@@ -121,8 +121,10 @@ export function SqlPage() {
     setText(area?.value ?? text);
   }
   const table = result.isFetching || result.error ? undefined : result.data;
+  // It stays while the query runs again, since it may be showing a new feed's address.
+  const actions = result.data && <ExportMenu name="query" path="/sql" query={{ sql }} />;
   return (
-    <Page title="SQL" shape="fill" actions={table && <ExportMenu name="query" path="/sql" body={{ sql }} />}>
+    <Page title="SQL" shape="fill" actions={actions}>
       <div className="sql">
         <div className="stack tight">
           <textarea

@@ -5,6 +5,7 @@ import {
   Database,
   HeartPulse,
   House,
+  Import,
   KeyRound,
   LayoutDashboard,
   LogOut,
@@ -108,6 +109,9 @@ function Places() {
       </Entry>
       <Entry {...page("/profiles")} icon={Cable}>
         Profiles
+      </Entry>
+      <Entry {...page("/biztalk")} icon={Import}>
+        From BizTalk
       </Entry>
       <Entry {...page("/sql")} icon={Database}>
         SQL

@@ -36,6 +36,7 @@ const PAGES = new Map<string, [ComponentType, Need?]>([
   ["/health", [HealthPage, "readAll"]],
   ["/profiles", [lazy(() => import("../pages/profiles/ProfilesPage")), "design"]],
   ["/designer", [lazy(() => import("../pages/designer/DesignerPage")), "design"]],
+  ["/biztalk", [lazy(() => import("../pages/biztalk/BizTalkPage")), "design"]],
   ["/access", [lazy(() => import("../pages/access/AccessPage")), "admin"]],
   ["/account", [lazy(() => import("../pages/access/AccountPage"))]],
 ]);

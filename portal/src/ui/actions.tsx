@@ -55,7 +55,8 @@ interface DialogProps {
   /** It cannot be undone. */
   danger?: boolean;
   disabled?: boolean;
-  action: Action;
+  /** With none, it only tells something. */
+  action?: Action;
   close: () => void;
   children: ReactNode;
 }
@@ -66,7 +67,7 @@ export function Dialog({ title, confirm, danger, disabled, action, close, childr
   const id = useId();
   // Closing the element gives the focus back, and removing it would not.
   const dismiss = () => document.getElementById(id)?.closest("dialog")?.close();
-  const { mutate, isPending, error } = useAction(action, dismiss);
+  const { mutate, isPending, error } = useAction(async () => action?.(), dismiss);
   return (
     <dialog ref={showModal} aria-labelledby={id} onClose={close}>
       <form
@@ -74,16 +75,19 @@ export function Dialog({ title, confirm, danger, disabled, action, close, childr
         onSubmit={(event) => {
           event.preventDefault();
           event.stopPropagation();
-          mutate();
+          if (action) mutate();
+          else dismiss();
         }}
       >
         <h2 id={id}>{title}</h2>
         {children}
         {error && <Failure error={error} />}
         <div className="row end">
-          <button type="button" className="button" onClick={dismiss}>
-            Cancel
-          </button>
+          {action && (
+            <button type="button" className="button" onClick={dismiss}>
+              Cancel
+            </button>
+          )}
           <button className={`button ${danger ? "danger" : "primary"}`} disabled={disabled || isPending}>
             {confirm}
           </button>

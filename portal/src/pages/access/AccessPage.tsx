@@ -6,6 +6,7 @@ import { Page, Tabs } from "../../ui/layout";
 import { Loaded } from "../../ui/states";
 import "./access.css";
 import { AuditLog } from "./AuditLog";
+import { Feeds } from "./Feeds";
 import { Groups } from "./Groups";
 import { Tokens } from "./Tokens";
 import { Users } from "./Users";
@@ -21,6 +22,7 @@ const TABS = [
   { name: "users", label: "Users", content: <People List={Users} /> },
   { name: "groups", label: "Groups", content: <People List={Groups} /> },
   { name: "tokens", label: "Tokens", content: <Tokens /> },
+  { name: "feeds", label: "Feeds", content: <Feeds /> },
   { name: "audit", label: "Audit log", content: <AuditLog /> },
 ];
 

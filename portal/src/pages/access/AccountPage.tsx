@@ -7,6 +7,7 @@ import { Field, Input } from "../../ui/inputs";
 import { Card, Page } from "../../ui/layout";
 import { Link } from "../../ui/Link";
 import "./access.css";
+import { Feeds } from "./Feeds";
 import { attributeWords, Lines, rightsWords } from "./Grants";
 import { NewPassword } from "./parts";
 import { Tokens } from "./Tokens";
@@ -40,7 +41,7 @@ function PasswordDialog({ close }: { close: () => void }) {
 }
 
 export default function AccountPage() {
-  const [{ name, is_user, email, has_password, rights, attributes }, { admin }] = [useMe(), useMay()];
+  const [{ name, is_user, email, has_password, rights, attributes }, { admin, read }] = [useMe(), useMay()];
   const actions = has_password && (
     <Opener face="Change password…">{(close) => <PasswordDialog close={close} />}</Opener>
   );
@@ -76,6 +77,12 @@ export default function AccountPage() {
             <Tokens />
           </>
         )
+      )}
+      {read && (
+        <>
+          <h2>Your feeds</h2>
+          <Feeds maker={admin ? name : undefined} />
+        </>
       )}
     </Page>
   );

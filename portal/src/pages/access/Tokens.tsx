@@ -1,38 +1,24 @@
 import { useQuery } from "@tanstack/react-query";
-import { Copy, KeyRound } from "lucide-react";
+import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { call } from "../../api/client";
 import { useMay } from "../../api/me";
 import { once } from "../../api/queries";
 import type { CreatedToken, Token, Tokens as TokenList } from "../../api/types";
-import { ActionButton, Dialog, Opener } from "../../ui/actions";
 import { Time } from "../../ui/bits";
 import { Table } from "../../ui/layout";
+import { Secret } from "../../ui/Secret";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { attributeWords, Lines, rightsWords } from "./Grants";
-import { NewButton } from "./parts";
+import { NewButton, RevokeCell } from "./parts";
 import { TokenDialog } from "./TokenDialog";
 
-function Secret({ created: { token, about }, hide }: { created: CreatedToken; hide: () => void }) {
+function NewSecret({ created: { token, about }, hide }: { created: CreatedToken; hide: () => void }) {
   return (
     <Notice tone="good">
       <div className="stack tight">
         <strong>Copy the token for “{about.name}” now. It cannot be shown again.</strong>
         <div className="row">
-          <input
-            className="mono secret"
-            aria-label="The new token"
-            autoFocus
-            readOnly
-            value={token}
-            onFocus={(event) => event.target.select()}
-          />
-          {/* Over plain HTTP to another host, a page has no clipboard. */}
-          {isSecureContext && (
-            <ActionButton action={() => navigator.clipboard.writeText(token).then(() => "Copied")}>
-              <Copy /> Copy
-            </ActionButton>
-          )}
+          <Secret label="The new token" text={token} autoFocus />
           <button className="button" onClick={hide}>
             Done
           </button>
@@ -44,7 +30,6 @@ function Secret({ created: { token, about }, hide }: { created: CreatedToken; hi
 
 function Row({ token, now }: { token: Token; now: number }) {
   const { number, name, user, rights, attributes, created_at, expires_at } = token;
-  const revoke = () => call(`/tokens/${number}/revoke`, {}).then(() => `${name} is revoked`);
   return (
     <tr>
       <th scope="row">
@@ -61,17 +46,11 @@ function Row({ token, now }: { token: Token; now: number }) {
         {expires_at ? <Time at={expires_at} /> : "Never"}{" "}
         {expires_at && Date.parse(expires_at) <= now && <span className="badge warning">Expired</span>}
       </td>
-      <td>
-        <div className="row end">
-          <Opener className="button subtle" aria-label={`Revoke ${name}…`} face="Revoke…">
-            {(close) => (
-              <Dialog title={`Revoke ${name}?`} confirm="Revoke" danger action={revoke} close={close}>
-                <p>Whatever uses this token is refused from now on.</p>
-              </Dialog>
-            )}
-          </Opener>
-        </div>
-      </td>
+      <RevokeCell
+        path={`/tokens/${number}`}
+        name={name}
+        consequence="Whatever uses this token is refused from now on."
+      />
     </tr>
   );
 }
@@ -91,7 +70,7 @@ export function Tokens() {
         </p>
         <NewButton what="token">{(close) => <TokenDialog made={setCreated} close={close} />}</NewButton>
       </div>
-      {created && <Secret key={created.about.number} created={created} hide={() => setCreated(undefined)} />}
+      {created && <NewSecret key={created.about.number} created={created} hide={() => setCreated(undefined)} />}
       <Loaded query={query}>
         {({ tokens }) =>
           tokens.length === 0 ? (

@@ -1,4 +1,4 @@
-// What the lists of users and of groups share.
+// What the lists of users, groups, tokens and feeds share.
 
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -59,6 +59,23 @@ export function RowActions({ kind, name, consequence, editor }: ActionsProps) {
         <Opener className="icon-button" aria-label={`Delete ${name}…`} title="Delete" face={<Trash2 />}>
           {(close) => (
             <Dialog title={`Delete ${name}?`} confirm="Delete" danger action={remove} close={close}>
+              <p>{consequence}</p>
+            </Dialog>
+          )}
+        </Opener>
+      </div>
+    </td>
+  );
+}
+
+export function RevokeCell({ path, name, consequence }: { path: string; name: string; consequence: string }) {
+  const revoke = () => call(`${path}/revoke`, {}).then(() => `${name} is revoked`);
+  return (
+    <td>
+      <div className="row end">
+        <Opener className="button subtle" aria-label={`Revoke ${name}…`} face="Revoke…">
+          {(close) => (
+            <Dialog title={`Revoke ${name}?`} confirm="Revoke" danger action={revoke} close={close}>
               <p>{consequence}</p>
             </Dialog>
           )}

@@ -1,9 +1,9 @@
 import { fits, FUNCTIONS, itemFields, quoted, type Field as Column } from "../../analysis/catalog";
 import type { Activity } from "../../api/types";
-import { isNumeric } from "../../lib/format";
+import { isNumeric, listed } from "../../lib/format";
 import { Checkbox, Field, Input, Select } from "../../ui/inputs";
 import { DimensionForm, NEW_DIMENSIONS, type Sources } from "./DimensionForm";
-import type { Duration } from "./document";
+import type { Duration, Layout } from "./document";
 import { Parts, Several, type Editing } from "./fields";
 import type { FacetDraft } from "./viewDraft";
 
@@ -81,6 +81,11 @@ function MeasureForm({ value, set, columns }: Editing<string> & { columns: Colum
   );
 }
 
+function layoutWords({ dimensions = [], across = [], measures = [], window }: Layout): string {
+  const by = listed([...dimensions, ...across]);
+  return [listed(measures) || "Every measure", by && `by ${by}`, window && `over ${window}`].filter(Boolean).join(" ");
+}
+
 /** What a view shows of one activity. */
 export function FacetForm({
   value: facet,
@@ -104,7 +109,9 @@ export function FacetForm({
     <>
       <div className="row">
         <Checkbox label="Show every item" checked={!facet.show} set={(all) => setShown(all ? null : names(items))} />
-        {facet.show && <Several label="Items shown" options={names(items)} value={facet.show} set={setShown} />}
+        {facet.show && (
+          <Several label="Items shown" none="None" options={names(items)} value={facet.show} set={setShown} />
+        )}
       </div>
       <Field
         label="Only instances where"
@@ -162,6 +169,24 @@ export function FacetForm({
             for <Select aria-label="Item" options={names(items)} {...part} />
           </>
         )}
+      </Parts>
+      <Parts
+        title="Layouts"
+        what="layout"
+        about="Tiles of the dashboard that are deployed with the view. They are defined in TOML."
+        additions={[]}
+        {...editing("layouts")}
+      >
+        {({ value }) => layoutWords(value)}
+      </Parts>
+      <Parts
+        title="Aggregations"
+        what="aggregation"
+        about="BAM's real-time aggregations, which SQL has as tables. They are defined in TOML."
+        additions={[]}
+        {...editing("aggregations")}
+      >
+        {({ value }) => layoutWords(value)}
       </Parts>
     </>
   );

@@ -11,7 +11,8 @@ import { Card, Table } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
 import { toCross } from "../pivot/cross";
 import { PivotTable } from "../pivot/PivotTable";
-import { DeployCard, filesOf, usePreview, type Deployable } from "./DeployCard";
+import { usePreview } from "./ChangesCard";
+import { DeployCard, filesOf, type Deployable } from "./DeployCard";
 
 const SAMPLE_ROWS = 2;
 

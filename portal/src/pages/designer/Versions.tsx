@@ -8,7 +8,7 @@ import { Dialog, Opener } from "../../ui/actions";
 import { Time } from "../../ui/bits";
 import { Card } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
-import { Changes } from "./DeployCard";
+import { Changes } from "./ChangesCard";
 
 const FIRST_VERSIONS = 10;
 

@@ -57,6 +57,14 @@ export interface Dimension {
   progress?: Stage[];
 }
 
+/** A pivot that is part of a view. */
+export interface Layout {
+  dimensions?: string[];
+  across?: string[];
+  measures?: string[];
+  window?: string;
+}
+
 export interface FacetSettings {
   show?: string[];
   rows?: string;
@@ -65,6 +73,9 @@ export interface FacetSettings {
   durations?: Named<Duration>;
   dimensions?: Named<Dimension>;
   measures?: Named<string>;
+  layouts?: Named<Layout>;
+  aggregations?: Named<Layout>;
+  bam_name?: string;
 }
 
 export interface ViewSettings {

@@ -17,13 +17,19 @@ export function ZoneSelect({ none, ...editing }: Editing<string> & { none?: stri
 }
 
 /** Several of the options, in the order in which they are ticked. */
-export function Several({ label, options, value, set }: Editing<string[]> & { label: string; options: string[] }) {
+export function Several({
+  label,
+  options,
+  none = "Choose…",
+  value,
+  set,
+}: Editing<string[]> & { label: string; options: string[]; none?: string }) {
   const choices = [...new Set([...options, ...value])].map((name) => ({
     label: name,
     checked: value.includes(name),
     pick: () => set(toggled(value, name)),
   }));
-  const shown = value.join(", ") || "Choose…";
+  const shown = value.join(", ") || none;
   return (
     <Popover
       className="button several"
@@ -52,6 +58,7 @@ interface PartsProps<T> extends Editing<Part<T>[]> {
 
 /** A list of named parts. */
 export function Parts<T>({ title, what, about, additions, value: parts, set, children }: PartsProps<T>) {
+  if (parts.length + additions.length === 0) return null;
   return (
     <section className="parts" aria-label={title}>
       <h3>{title}</h3>

@@ -8,6 +8,7 @@ import {
   type Document,
   type Duration,
   type FacetSettings,
+  type Layout,
   type Stage,
   type ViewSettings,
 } from "./document";
@@ -36,6 +37,9 @@ export interface FacetDraft {
   durations: Part<Duration>[];
   dimensions: Part<DimensionDraft>[];
   measures: Part<string>[];
+  layouts: Part<Layout>[];
+  aggregations: Part<Layout>[];
+  bam_name?: string;
 }
 
 export interface ViewDraft {
@@ -52,11 +56,17 @@ const KINDS = {
   durations: "duration",
   dimensions: "dimension",
   measures: "measure",
+  layouts: "layout",
+  aggregations: "aggregation",
 } as const;
 const KIND_NAMES = Object.keys(KINDS) as (keyof typeof KINDS)[];
 
 const parts = <T>(named: Record<string, T> = {}): Part<T>[] =>
   Object.entries(named).map(([name, value]) => ({ name, value }));
+
+/** In digits, a huge float would come back as an integer, which may be too large for TOML. */
+const boundText = (bound?: number | bigint): string =>
+  typeof bound === "number" && Math.abs(bound) > Number.MAX_SAFE_INTEGER ? bound.toExponential() : String(bound ?? "");
 
 export function facetDraft(
   activity: string,
@@ -66,10 +76,10 @@ export function facetDraft(
     name,
     value: {
       ...value,
-      ranges: value.ranges?.map(({ name, from, to }) => ({ name, from: String(from ?? ""), to: String(to ?? "") })),
+      ranges: value.ranges?.map(({ name, from, to }) => ({ name, from: boundText(from), to: boundText(to) })),
     },
   }));
-  const { show = null, rows = "", aliases, groups, durations, measures } = stored;
+  const { show = null, rows = "", aliases, groups, durations, measures, layouts, aggregations, bam_name } = stored;
   return {
     activity,
     show,
@@ -79,6 +89,9 @@ export function facetDraft(
     durations: parts(durations),
     dimensions,
     measures: parts(measures),
+    layouts: parts(layouts),
+    aggregations: parts(aggregations),
+    bam_name,
   };
 }
 
@@ -157,6 +170,7 @@ function facetFile(facet: FacetDraft, before: FacetSettings = {}): object {
   return {
     show: facet.show ?? (before.show && "all"),
     rows: facet.rows.trim() || (before.rows && "all"),
+    bam_name: facet.bam_name,
     ...Object.fromEntries(sections),
   };
 }

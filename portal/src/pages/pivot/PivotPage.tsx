@@ -170,7 +170,7 @@ function PivotOf({ catalog }: { catalog: Catalog }) {
           pivot: { ...pivot, measures, scope: withoutOpenSlices({ ...scope, now: undefined }) },
         }}
       />
-      <ExportMenu name={`${subject.activity} pivot`} path={path} body={request} />
+      <ExportMenu name={`${subject.activity} pivot`} path={path} query={{ ...subject, pivot: request }} />
     </>
   );
   return (

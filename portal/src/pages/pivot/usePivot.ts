@@ -9,7 +9,10 @@ const withCross = (reply: Pivoted) => ({ reply, cross: toCross(reply) });
 
 export function usePivot(subject: Subject, pivot: Pivot, isLive = true) {
   const scope = scopeToSend(subject, pivot.scope);
-  const [path, request] = [routeOf(subject, "pivot"), { ...pivot, activity: subject.activity, scope, format: "json" }];
+  const [path, request] = [
+    routeOf(subject, "pivot"),
+    { ...pivot, activity: subject.activity, scope, format: "json" as const },
+  ];
   const query = useQuery({
     ...live<Pivoted>(path, { ...request, subtotals: true }),
     ...(!isLive && { refetchInterval: false, refetchOnWindowFocus: false }),

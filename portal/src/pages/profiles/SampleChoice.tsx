@@ -1,12 +1,13 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { ClipboardPaste, FileUp, Mail } from "lucide-react";
-import { useRef, useState } from "react";
+import { ClipboardPaste, Mail } from "lucide-react";
+import { useState } from "react";
 import { useMay } from "../../api/me";
 import { once } from "../../api/queries";
 import type { MessageMatches } from "../../api/types";
 import { bytes } from "../../lib/format";
 import { storedSample } from "../../lib/links";
 import { Dialog, Opener } from "../../ui/actions";
+import { FileButton } from "../../ui/FileButton";
 import { Field, Input } from "../../ui/inputs";
 import { Menu } from "../../ui/Menu";
 import { Popover } from "../../ui/Popover";
@@ -89,7 +90,6 @@ function Stored({ choose, on = {}, close }: Omit<Props, "sample"> & { close: () 
 
 export function SampleChoice({ sample, choose, on }: Props) {
   const { readBodies } = useMay();
-  const picker = useRef<HTMLInputElement>(null);
   const take = async (name: string, body: Blob) => choose({ own: await ownSample(name, body, sample.own?.properties) });
   const reading = useMutation({
     async mutationFn(file: File) {
@@ -109,19 +109,7 @@ export function SampleChoice({ sample, choose, on }: Props) {
       >
         {(close) => <PasteDialog take={(body) => take("Pasted text", body)} close={close} />}
       </Opener>
-      <button className="button" onClick={() => picker.current?.click()}>
-        <FileUp /> File…
-      </button>
-      <input
-        ref={picker}
-        type="file"
-        hidden
-        onChange={({ target }) => {
-          if (target.files?.[0]) reading.mutate(target.files[0]);
-          // So that the same file can be chosen again once it is changed.
-          target.value = "";
-        }}
-      />
+      <FileButton take={([file]) => file && reading.mutate(file)}>File…</FileButton>
       {readBodies && (
         <Popover
           face={

@@ -38,7 +38,7 @@ export function ValuesCard({ profile, activity, activities, slots, mapping }: Pr
     setProfile(next);
     setTarget({ slot });
   }
-  const flag = (key: "begin" | "end") => ({
+  const flag = (key: "begin" | "underway" | "end") => ({
     checked: !!profile[key],
     set: (on: boolean) => setProfile({ ...profile, [key]: on || undefined }),
   });
@@ -54,6 +54,7 @@ export function ValuesCard({ profile, activity, activities, slots, mapping }: Pr
         </Field>
         <div>
           <Checkbox label="It begins the instance" {...flag("begin")} />{" "}
+          <Checkbox label="The instance has begun by then" {...flag("underway")} />{" "}
           <Checkbox label="Nothing more comes under this ID" {...flag("end")} />
         </div>
       </div>

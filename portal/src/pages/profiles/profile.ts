@@ -28,6 +28,7 @@ export interface Profile {
   id?: Value;
   at?: Value;
   begin?: boolean;
+  underway?: boolean;
   end?: boolean;
   milestone?: string;
   data?: Record<string, Value | undefined>;

@@ -5,6 +5,7 @@ import { stringify } from "smol-toml";
 import { call } from "../../api/client";
 import { bodyBytes, isSpan, recordsOfMessage, recordsOfService } from "../../api/messages";
 import type { Message, Outline, TrackedRecord } from "../../api/types";
+import { base64Of } from "../../lib/base64";
 import type { StoredSample } from "../../lib/links";
 import { namedPairs, type Pair } from "../../ui/PairInputs";
 import { listOf, type Profile } from "./profile";
@@ -20,15 +21,6 @@ export interface OwnSample {
 
 export interface Sample extends StoredSample {
   own?: OwnSample;
-}
-
-function base64Of(blob: Blob): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).split(";base64,")[1] ?? "");
-    reader.onerror = () => reject(new Error("The file cannot be read"));
-    reader.readAsDataURL(blob);
-  });
 }
 
 let serial = 0;

@@ -129,7 +129,11 @@ function SearchOf({ catalog }: { catalog: Catalog }) {
       <SaveButton
         content={{ ...subject, search: { ...search, scope: withoutOpenSlices({ ...scope, now: undefined }) } }}
       />
-      <ExportMenu name={subject.activity} path={path} body={{ ...request, columns: search.columns }} />
+      <ExportMenu
+        name={subject.activity}
+        path={path}
+        query={{ ...subject, search: { ...request, columns: search.columns } }}
+      />
     </>
   );
   return (
