@@ -13,15 +13,21 @@ internal static class CallTests
             ["MILEPOST_TOKEN"] = Server.AdminToken,
             ["XDG_DATA_HOME"] = trial.Spool,
         });
+#if NET
+        // Not on Mono, whose own shutdown may stall.
         True(example.Finish().StartsWith("0", StringComparison.Ordinal));
-        var spool = Path.Combine(trial.Spool, "milepost", "spool");
-        var folder = Directory.GetDirectories(spool).Single();
-        Equal(0, Shell($"test $(stat -c %a '{folder}') = 700"));
+#endif
 
         // On a slow machine, the example's last moments may not suffice to send.
-        True(new BufferedEventStream($"{trial.Connection()};Spool={spool}", 0).WaitUntilSent(Long));
-        Eventually("completed,Redmond,19.99,true,6", () => trial.Server.Sql(
-            "select _status, City, Amount, Shipped >= Received, _events from Order where _id = 'PO-1'"));
+        var spool = Path.Combine(trial.Spool, "milepost", "spool");
+        var later = new BufferedEventStream($"{trial.Connection()};Spool={spool}", 0);
+        Eventually("completed,Redmond,19.99,true,6", () =>
+        {
+            later.WaitUntilSent(Long);
+            return trial.Server.Sql(
+                "select _status, City, Amount, Shipped >= Received, _events from Order where _id = 'PO-1'");
+        });
+        Equal(0, Shell($"test $(stat -c %a '{Directory.GetDirectories(spool).Single()}') = 700"));
     }
 
     public static void RelationsReferencesAndSourceArrive(Trial trial)

@@ -8,6 +8,22 @@ internal static class Program
 {
     private static int Main(string[] args)
     {
+        var code = Run(args);
+#if NETFRAMEWORK
+        // Mono 6.8 stalls in about one of a hundred exits that follow an HTTP request, with or without this client.
+        // This handler runs after the client's, and skips the rest of the shutdown.
+        AppDomain.CurrentDomain.ProcessExit += (_, _) => ExitAtOnce(code);
+#endif
+        return code;
+    }
+
+#if NETFRAMEWORK
+    [System.Runtime.InteropServices.DllImport("libc", EntryPoint = "_exit")]
+    private static extern void ExitAtOnce(int code);
+#endif
+
+    private static int Run(string[] args)
+    {
         if (args.Length > 1 && args[0] == "child")
         {
             return Child.Act(args[1], args[2], args[3]);
