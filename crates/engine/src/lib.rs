@@ -58,7 +58,7 @@ pub use crate::deploy::{CheckViews, Misfit};
 pub use crate::error::{Error, Result};
 pub use crate::files::StoredFile;
 use crate::intake::Intake;
-pub use crate::read::{Candidate, PageRange, Paging, RowTest, Screen, Search, Window, page_size, time_given};
+pub use crate::read::{Candidate, Links, PageRange, Paging, RowTest, Screen, Search, Window, page_size, time_given};
 pub use crate::records::{decode, encode};
 pub use crate::shelves::Record;
 pub use crate::state::State;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use milepost_api as api;
 use milepost_model::correlation::Status;
 use milepost_model::definitions::{Activity, Definitions, ItemNo};
-use milepost_model::event::Event;
+use milepost_model::event::{Event, Reference};
 use milepost_model::value::Value;
 
 pub(crate) fn status(status: Status) -> api::InstanceStatus {
@@ -36,7 +36,6 @@ pub(crate) fn data<'v>(
 /// The event as a sender would write it.
 pub(crate) fn sent(event: &Event<'_>, activity: &Activity, definitions: &Definitions) -> api::Event {
     let values = event.data.iter().filter(|(item, _)| Some(*item) != event.step).map(|(item, value)| (*item, value));
-    let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     api::Event {
         activity: activity.name().into(),
         id: event.id.to_string(),
@@ -57,12 +56,7 @@ pub(crate) fn sent(event: &Event<'_>, activity: &Activity, definitions: &Definit
             })
             .collect(),
         references: (event.references.iter())
-            .map(|to| api::Reference {
-                kind: to.kind.to_string(),
-                name: to.name.to_string(),
-                value: to.value.to_string(),
-                body: some(&to.body),
-            })
+            .map(reference)
             .collect(),
     }
 }
@@ -87,4 +81,13 @@ pub(crate) fn recorded(event: &Event<'_>, activity: &Activity, definitions: &Def
         references,
         corrections,
     }
+}
+
+pub(crate) fn reference(to: &Reference<'_>) -> api::Reference {
+    let [kind, name, value] = [&to.kind, &to.name, &to.value].map(ToString::to_string);
+    api::Reference { kind, name, value, body: some(&to.body) }
+}
+
+fn some(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
 }

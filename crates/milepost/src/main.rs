@@ -57,8 +57,10 @@ enum Command {
     Definitions(definitions::Command),
     /// Send events from a JSON or NDJSON file
     Send(send::Args),
-    /// Load an event log (XES or CSV), or a table with one row for each instance
+    /// Load an event log (XES or CSV), a table with one row for each instance, or exports of BAM's tables
     Import(Box<import::Args>),
+    /// List where exports of BAM's tables differ from the instances here
+    Compare(import::compare::Args),
     /// Find instances by any ID, token, key or value
     Find(find::Args),
     /// Tell one instance's story
@@ -145,6 +147,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Messages(command) => messages::run(command, client, output),
         Command::Profiles(command) => profiles::run(command, client, output),
         Command::Import(args) => import::run(*args, client, output),
+        Command::Compare(args) => import::compare::run(&args, client, output),
         Command::Find(args) => find::run(args, client, output),
         Command::Show(args) => show::run(args, client, output),
         Command::Sql(_) | Command::Search(_) | Command::Pivot(_) | Command::Saved(_) => unreachable!("handled above"),

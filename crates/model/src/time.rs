@@ -36,7 +36,7 @@ pub enum TimeError {
 
 impl Time {
     pub const EARLIEST: Self = Self(-62_135_596_800_000_000);
-    const LATEST: Self = Self(253_402_300_799_999_999);
+    pub const LATEST: Self = Self(253_402_300_799_999_999);
 
     /// Reads ISO 8601. A time with no offset is local to `zone`.
     pub fn parse(text: &str, zone: Option<&TimeZone>) -> Result<Self, TimeError> {

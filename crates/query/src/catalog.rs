@@ -17,7 +17,7 @@ use milepost_engine::rows::Part;
 use milepost_model::definitions::Activity;
 use milepost_model::names::{fold_case, quote, suggest};
 
-use crate::Subject;
+use crate::{Subject, biztalk};
 use crate::table::external;
 use crate::tracking::{self, RecordsTable};
 use crate::view::{Context, Lens, need_all, stored};
@@ -25,19 +25,30 @@ use crate::view::{Context, Lens, need_all, stored};
 pub(crate) const CATALOG: &str = "milepost";
 const ACTIVITIES: &str = "public";
 
-pub(crate) fn catalogs(context: Arc<Context>) -> Arc<dyn CatalogProviderList> {
+pub(crate) fn catalogs(context: Arc<Context>, biztalks: Arc<biztalk::Tables>) -> Arc<dyn CatalogProviderList> {
     let catalogs = MemoryCatalogProviderList::new();
-    catalogs.register_catalog(CATALOG.into(), Arc::new(Tables { context, view: None }));
+    catalogs.register_catalog(CATALOG.into(), Arc::new(Catalog { context, biztalks }));
     Arc::new(catalogs)
 }
 
-/// Those of one view or of the activities. As a catalogue, it leads to all the others.
+struct Catalog {
+    context: Arc<Context>,
+    biztalks: Arc<biztalk::Tables>,
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(CATALOG)
+    }
+}
+
+/// Those of one view or of the activities.
 struct Tables {
     context: Arc<Context>,
     view: Option<String>,
 }
 
-impl CatalogProvider for Tables {
+impl CatalogProvider for Catalog {
     fn schema_names(&self) -> Vec<String> {
         let Context { caller, state, .. } = &*self.context;
         let whole = [ACTIVITIES, tracking::SCHEMA].into_iter().filter(|_| caller.reads_all());
@@ -47,10 +58,12 @@ impl CatalogProvider for Tables {
 
     /// An unknown name gives a schema too, so that asking it for a table can say which views there are.
     fn schema(&self, name: &str) -> Option<Arc<dyn SchemaProvider>> {
-        if name == tracking::SCHEMA {
-            return Some(Arc::new(TrackingTables(self.context.clone())));
-        }
-        Some(Arc::new(Self { context: self.context.clone(), view: (name != ACTIVITIES).then(|| name.into()) }))
+        let context = self.context.clone();
+        Some(match name {
+            tracking::SCHEMA => Arc::new(TrackingTables(context)),
+            biztalk::SCHEMA => self.biztalks.clone(),
+            _ => Arc::new(Tables { context, view: (name != ACTIVITIES).then(|| name.into()) }),
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod attention;
 mod barrier;
+mod biztalk;
 mod candidates;
 mod catalog;
 mod checked;

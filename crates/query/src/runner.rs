@@ -68,7 +68,9 @@ impl Runner {
             .with_runtime_env(environment.build_arc()?);
         let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules());
         let mut session = session.with_physical_optimizer_rule(Arc::new(crate::compact::CompactTopRows)).build();
-        session.register_udf(crate::tracking::property().into())?;
+        for function in crate::biztalk::date_functions().into_iter().chain([crate::tracking::property()]) {
+            session.register_udf(function.into())?;
+        }
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .thread_name("query")
             .thread_stack_size(STACK_BYTES)
@@ -214,9 +216,6 @@ pub(crate) fn explain(error: DataFusionError) -> Error {
             Error::Unavailable(format!("reading rows failed: {root}"))
         }
         DataFusionError::SQL(cause, _) => Error::Invalid(cause.to_string()),
-        DataFusionError::NotImplemented(what) if what == "TOP" => {
-            Error::Invalid("write LIMIT at the end instead of TOP".into())
-        }
         DataFusionError::NotImplemented(what) => Error::Invalid(format!("not supported: {what}")),
         root @ DataFusionError::SchemaError(..) => Error::Invalid(format!(
             "{} Double quotes are for names, and single quotes for text.",

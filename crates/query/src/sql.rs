@@ -11,7 +11,8 @@ use futures::TryStreamExt;
 use milepost_api::{Sql, TableFormat};
 use milepost_engine::{Error, Result};
 
-use crate::Queries;
+use crate::{Queries, biztalk};
+use crate::rollup::Rollups;
 use crate::catalog::{catalogs, name_missing_table};
 use crate::export::Encoder;
 use crate::runner::{Chunks, Output, explain};
@@ -23,17 +24,26 @@ const CHUNK_BYTES: usize = 4 << 20;
 
 impl Queries {
     pub async fn sql(&self, request: Sql) -> Result<Chunks> {
-        self.analyse(&Default::default(), |context, output| run(Arc::new(context), request, output)).await
+        let rollups = self.rollups.clone();
+        self.analyse(&Default::default(), |context, output| run(Arc::new(context), rollups, request, output)).await
     }
 }
 
-async fn run(context: Arc<Context>, request: Sql, output: Output<Bytes>) -> Result<()> {
-    let Parsed { statement, spellings } = statement::parse(&request.sql, context.state.definitions())?;
+async fn run(context: Arc<Context>, rollups: Arc<Rollups>, request: Sql, output: Output<Bytes>) -> Result<()> {
+    let Parsed { statement, is_report, mut spellings } = statement::parse(&request.sql, context.state.definitions())?;
     let mut session = context.session.clone();
-    session.register_catalog_list(catalogs(context.clone()));
+    let biztalks = Arc::new(biztalk::Tables::new(context.clone(), rollups));
+    session.register_catalog_list(catalogs(context.clone(), biztalks.clone()));
+    if is_report {
+        biztalk::take_meanings(&mut session).map_err(explain)?;
+    }
     let statement = datafusion::sql::parser::Statement::Statement(Box::new(statement));
     let plan =
         session.statement_to_plan(statement).await.map_err(|error| name_missing_table(explain(error), &context))?;
+    let plan = if is_report { biztalk::with_meanings(plan).map_err(explain)? } else { plan };
+    for (name, spelling) in biztalks.spellings.lock().drain() {
+        spellings.entry(name).or_insert(spelling);
+    }
     let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
     read_only.verify_plan(&plan).map_err(|_| Error::Invalid(READ_ONLY.into()))?;
     let names = plan.schema().fields().iter().map(|field| spellings.get(field.name()).unwrap_or(field.name()).clone());

@@ -8,7 +8,7 @@ use datafusion::sql::sqlparser::ast::{
     BinaryOperator, Expr, Ident, OrderBy, OrderByKind, SelectItem, SetExpr, Statement, Visit, visit_expressions,
     visit_relations,
 };
-use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::dialect::{Dialect, GenericDialect, MsSqlDialect};
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
@@ -18,6 +18,8 @@ use milepost_model::definitions::Definitions;
 use milepost_model::definitions::views::Facet;
 use milepost_model::names::fold_case;
 
+use crate::biztalk;
+
 const MAX_BYTES: usize = 1 << 20;
 /// Bounds how deep a statement's tree can be. Lists of values and columns do not count.
 const MAX_OPERATORS: usize = 2000;
@@ -26,6 +28,8 @@ const MAX_CHAIN: usize = 100;
 
 pub(crate) struct Parsed {
     pub(crate) statement: Statement,
+    /// It names one of BizTalk's tables.
+    pub(crate) is_report: bool,
     /// How to show a folded name.
     pub(crate) spellings: HashMap<String, String>,
 }
@@ -38,7 +42,10 @@ fn tokenize(sql: &str) -> Result<Vec<TokenWithSpan>> {
     if sql.len() > MAX_BYTES {
         return Err(Error::TooLarge(format!("a query has at most {MAX_BYTES} bytes")));
     }
-    let tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(invalid)?;
+    let in_dialect = |dialect: &dyn Dialect| Tokenizer::new(dialect, sql).tokenize_with_location().map_err(invalid);
+    // There are no arrays here, so brackets can only be T-SQL's quotes.
+    let usual = in_dialect(&GenericDialect).ok().filter(|tokens| tokens.iter().all(|it| it.token != Token::LBracket));
+    let tokens = usual.map_or_else(|| in_dialect(&MsSqlDialect {}), Ok)?;
     if tokens.iter().filter(|token| is_operator(&token.token)).count() > MAX_OPERATORS {
         return Err(invalid(format!(
             "a query has at most {MAX_OPERATORS} operators and keywords; use IN for long lists"
@@ -85,10 +92,16 @@ pub(crate) fn parse_condition(sql: &str) -> Result<Expr> {
 }
 
 pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
-    let mut tokens = tokenize(sql)?;
-    let mut as_typed = one_statement(tokens.clone())?;
+    let mut tokens = tokenize(&biztalk::without_preamble(sql))?;
+    let is_report = biztalk::is_report(&tokens, definitions);
+    // A report may still use what only our own dialect has.
+    let parse = |tokens: &[TokenWithSpan]| match is_report {
+        true => one_statement(tokens, &MsSqlDialect {}).or_else(|error| one_statement(tokens, &GenericDialect).or(Err(error))),
+        false => one_statement(tokens, &GenericDialect),
+    };
+    let mut as_typed = parse(&tokens)?;
     let mut spellings = fold_words(&mut tokens);
-    let mut statement = one_statement(tokens)?;
+    let mut statement = parse(&tokens)?;
     check_chains(&statement)?;
     _ = visit_relations(&statement, |table| {
         let mut parts = table.0.iter().rev().filter_map(|part| Some(&part.as_ident()?.value));
@@ -103,7 +116,8 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
     });
     let aliases = name_results(select_items(&mut statement), select_items(&mut as_typed), &mut spellings);
     order_by_aliases(&mut statement, &aliases);
-    Ok(Parsed { statement, spellings })
+    biztalk::translate(&mut statement, definitions, is_report).map_err(invalid)?;
+    Ok(Parsed { statement, is_report, spellings })
 }
 
 fn chain_length(expr: &Expr) -> usize {
@@ -124,9 +138,12 @@ fn is_operator(token: &Token) -> bool {
     }
 }
 
-fn one_statement(tokens: Vec<TokenWithSpan>) -> Result<Statement> {
+fn one_statement(tokens: &[TokenWithSpan], dialect: &dyn Dialect) -> Result<Statement> {
     let statements =
-        Parser::new(&GenericDialect).with_tokens_with_locations(tokens).parse_statements().map_err(invalid)?;
+        Parser::new(dialect).with_tokens_with_locations(tokens.into()).parse_statements().map_err(invalid)?;
+    if statements.iter().any(|statement| matches!(statement, Statement::Declare { .. })) {
+        return Err(invalid("there are no variables; write their values into the query"));
+    }
     let Ok([statement]) = <[Statement; 1]>::try_from(statements) else {
         return Err(invalid("send exactly one statement"));
     };

@@ -21,6 +21,9 @@ use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::{ExecutionPlan, PhysicalExpr};
 use milepost_engine::rows::{Column, Page, Segment};
 
+/// What a plan calls the rows below a table that users name.
+pub(crate) const STORED_ROWS: &str = "stored rows";
+
 /// Whoever runs a plan over this table keeps the table until the plan is done: that keeps its files.
 pub(crate) struct ActivityTable {
     columns: Vec<Column>,

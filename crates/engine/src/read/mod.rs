@@ -2,6 +2,7 @@
 
 mod fetch;
 mod instance;
+mod links;
 mod paging;
 mod screen;
 mod search;
@@ -14,6 +15,7 @@ use milepost_model::names::quote;
 use milepost_model::time::Time;
 
 pub(crate) use self::fetch::Fetched;
+pub use self::links::Links;
 pub use self::paging::{PageRange, Paging, page_size};
 pub use self::screen::{RowTest, Screen, Window};
 pub use self::search::Search;

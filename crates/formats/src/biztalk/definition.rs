@@ -66,7 +66,14 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
         view.facets.insert(activity, facet);
         definitions.views.insert(&name, view);
     }
-    Ok(to_toml(&definitions))
+    // The file says nothing of these, so what users have set must stay.
+    let mut toml: toml_edit::DocumentMut = to_toml(&definitions).parse()?;
+    for (_, view) in toml.get_mut("views").and_then(|views| views.as_table_mut()).into_iter().flat_map(|views| views.iter_mut()) {
+        if let Some(view) = view.as_table_mut() {
+            view.retain(|key, _| !["zone", "description"].contains(&key));
+        }
+    }
+    Ok(toml.to_string())
 }
 
 /// The children with these tags, whose names must differ.

@@ -9,13 +9,13 @@ use crate::record::Record;
 pub(super) const STRAY_QUOTE: &str =
     "a quote opens and does not close, so later rows would be lost; close it, or write it as \"\"";
 
-pub(super) struct Rows<R> {
+pub(crate) struct Rows<R> {
     reader: csv::Reader<Tidy<Chain<R, &'static [u8]>>>,
     fields: csv::ByteRecord,
 }
 
 impl<R: Read> Rows<R> {
-    pub(super) fn new(text: R, separator: u8) -> Self {
+    pub(crate) fn new(text: R, separator: u8) -> Self {
         let tidy = Tidy {
             text: text.chain(&b"\n"[..]),
             separator,
@@ -27,18 +27,25 @@ impl<R: Read> Rows<R> {
         Self { reader, fields: csv::ByteRecord::new() }
     }
 
-    /// Returns false at the end.
-    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
+    /// The next row's line and its fields.
+    pub(crate) fn fields(&mut self) -> Result<Option<(u64, &csv::ByteRecord)>> {
         if !self.reader.read_byte_record(&mut self.fields)? {
-            return Ok(false);
+            return Ok(None);
         }
         // Counted back from the row's end, because the reader's own start includes the blank lines before it.
         let own_breaks = self.fields.as_slice().iter().filter(|byte| **byte == b'\n').count() as u64;
         let tidy = self.reader.get_ref();
         let unclosed = tidy.finished && tidy.place == Place::Quoted;
-        record.reset(self.reader.position().line() - own_breaks - u64::from(!unclosed));
-        ensure!(!unclosed, "line {}: {STRAY_QUOTE}", record.line);
-        for (column, field) in self.fields.iter().enumerate() {
+        let line = self.reader.position().line() - own_breaks - u64::from(!unclosed);
+        ensure!(!unclosed, "line {line}: {STRAY_QUOTE}");
+        Ok(Some((line, &self.fields)))
+    }
+
+    /// Returns false at the end.
+    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
+        let Some((line, fields)) = self.fields()? else { return Ok(false) };
+        record.reset(line);
+        for (column, field) in fields.iter().enumerate() {
             let not_utf8 =
                 |_| anyhow!("line {} is not UTF-8 like the rest; mend it, or name the file's --encoding", record.line);
             record.push(column, unguarded(str::from_utf8(field).map_err(not_utf8)?));
@@ -48,7 +55,7 @@ impl<R: Read> Rows<R> {
 }
 
 /// Exports for spreadsheets write `="0047"` to keep leading zeros, and `'=1+1` to keep a formula from running.
-fn unguarded(cell: &str) -> &str {
+pub(crate) fn unguarded(cell: &str) -> &str {
     let formula = || cell.strip_prefix('\'').filter(|text| text.starts_with(['=', '+', '-', '@']));
     cell.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).or_else(formula).unwrap_or(cell)
 }

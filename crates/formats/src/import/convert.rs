@@ -5,11 +5,11 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::io::Write;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use foldhash::HashMap;
 use milepost_api::IMPORT_SOURCE;
 use milepost_model::names::quote;
-use milepost_model::time::{Time, TimeError};
+use milepost_model::time::Time;
 use milepost_model::value::ItemType;
 
 use super::plan::Plan;
@@ -68,25 +68,12 @@ impl Plan {
                 if spelled.as_ref().is_some_and(SpelledTime::is_placeholder) {
                     return Ok(None);
                 }
-                let spelled = spelled.and_then(|time| Some((time.readings[order as usize]?, time.offset)));
-                let time = spelled.map(|(local, offset)| match offset {
-                    Some(offset) => Time::at_offset(local, offset),
-                    None => Time::in_zone(local, &self.zone, self.clock_change),
-                });
-                time.transpose().map_err(|error| explain(cell, error))?.map(Read::Time)
+                let time = spelled.and_then(|time| time.instant(order, &self.zone, self.clock_change, cell));
+                time.transpose()?.map(Read::Time)
             }
         };
         read.map(Some)
             .with_context(|| format!("{} was not there a moment ago; the file changed while it was read", quote(cell)))
-    }
-}
-
-fn explain(cell: &str, error: TimeError) -> anyhow::Error {
-    let remedy = "by a clock change; check --zone, or add --clock-change earlier or --clock-change later";
-    match error {
-        TimeError::Repeated => anyhow!("{} is ambiguous: it is repeated {remedy}", quote(cell)),
-        TimeError::Skipped => anyhow!("{} is skipped {remedy}", quote(cell)),
-        other => anyhow!("{} {other}", quote(cell)),
     }
 }
 

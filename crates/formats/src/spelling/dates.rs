@@ -1,8 +1,11 @@
 //! Dates and times in the spellings of spreadsheets, databases and ERPs.
 
+use anyhow::anyhow;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time, date};
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
+use milepost_model::names::quote;
+use milepost_model::time::{self, ClockChange, TimeError};
 
 /// The order of a date that is all digits and does not start with a year of four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +84,24 @@ impl SpelledTime {
         readings.iter().any(Option::is_some).then(|| Self { readings, offset, dotted: day.contains('.') })
     }
 
+    /// `None` if it is no date in that order. `cell` is for the error.
+    pub(crate) fn instant(&self, order: DateOrder, zone: &TimeZone, change: Option<ClockChange>, cell: &str) -> Option<anyhow::Result<time::Time>> {
+        let local = self.readings[order as usize]?;
+        let time = self.offset.map_or_else(|| time::Time::in_zone(local, zone, change), |offset| time::Time::at_offset(local, offset));
+        Some(time.map_err(|error| explain(cell, error)))
+    }
+
     pub(crate) fn is_placeholder(&self) -> bool {
         self.readings.iter().flatten().all(|time| PLACEHOLDERS.contains(&time.date()))
+    }
+}
+
+fn explain(cell: &str, error: TimeError) -> anyhow::Error {
+    let remedy = "by a clock change; check --zone, or add --clock-change earlier or --clock-change later";
+    match error {
+        TimeError::Repeated => anyhow!("{} is ambiguous: it is repeated {remedy}", quote(cell)),
+        TimeError::Skipped => anyhow!("{} is skipped {remedy}", quote(cell)),
+        other => anyhow!("{} {other}", quote(cell)),
     }
 }
 

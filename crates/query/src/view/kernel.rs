@@ -29,10 +29,10 @@ struct Kernel {
 }
 
 impl Kernel {
-    fn call(name: String, returns: DataType, args: Vec<Expr>, clock: Option<(i64, Expr)>, run: Box<Run>) -> Expr {
-        let arguments = if args.is_empty() { TypeSignature::Nullary } else { TypeSignature::Any(args.len()) };
+    fn function(name: String, returns: DataType, arity: usize, clock: Option<(i64, Expr)>, run: Box<Run>) -> ScalarUDF {
+        let arguments = if arity == 0 { TypeSignature::Nullary } else { TypeSignature::Any(arity) };
         let signature = Signature::new(arguments, Volatility::Immutable);
-        ScalarUDF::from(Self { name, returns, signature, clock, run }).call(args)
+        ScalarUDF::from(Self { name, returns, signature, clock, run })
     }
 }
 
@@ -42,8 +42,18 @@ pub(crate) fn kernel(
     args: Vec<Expr>,
     run: impl Fn(&[ArrayRef]) -> Result<ArrayRef> + Send + Sync + 'static,
 ) -> Expr {
+    function(&name, returns, args.len(), run).call(args)
+}
+
+/// It takes `arity` arguments of any types.
+pub(crate) fn function(
+    name: &str,
+    returns: DataType,
+    arity: usize,
+    run: impl Fn(&[ArrayRef]) -> Result<ArrayRef> + Send + Sync + 'static,
+) -> ScalarUDF {
     let run = move |args: &[ColumnarValue]| run(&ColumnarValue::values_to_arrays(args)?).map(ColumnarValue::Array);
-    Kernel::call(name, returns, args, None, Box::new(run))
+    Kernel::function(name.into(), returns, arity, None, Box::new(run))
 }
 
 pub(crate) fn instant(time: Time) -> ScalarValue {
@@ -53,7 +63,7 @@ pub(crate) fn instant(time: Time) -> ScalarValue {
 /// The time `micros` before `now`. Rows other than the `unsettled` ones would give the same result a little later.
 pub(crate) fn ago(now: Time, micros: i64, unsettled: Expr) -> Expr {
     let run = move |_: &[ColumnarValue]| Ok(ColumnarValue::Scalar(instant(Time(now.0.saturating_sub(micros)))));
-    Kernel::call(format!("ago_{micros}"), time_type(), Vec::new(), Some((micros, unsettled)), Box::new(run))
+    Kernel::function(format!("ago_{micros}"), time_type(), 0, Some((micros, unsettled)), Box::new(run)).call(Vec::new())
 }
 
 fn clock_of(expr: &Expr) -> Option<&(i64, Expr)> {

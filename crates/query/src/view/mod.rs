@@ -33,7 +33,7 @@ use milepost_model::time::{self, Time};
 
 pub(crate) use self::field::{Field, Role, has_status, stored};
 pub(crate) use self::filter::all_of;
-pub(crate) use self::kernel::{CLOCK, instant, kernel, unsettled_rows, with_clock_column};
+pub(crate) use self::kernel::{CLOCK, function, instant, kernel, unsettled_rows, with_clock_column};
 pub(crate) use self::measures::{Function, Measure};
 pub(crate) use self::rows::binding;
 pub(crate) use self::steps::Steps;
@@ -65,7 +65,7 @@ pub(crate) struct Lens<'a> {
     pub(crate) context: &'a Context,
     definitions: &'a Definitions,
     pub(crate) activity: &'a Activity,
-    facet: &'a Facet,
+    pub(crate) facet: &'a Facet,
     zone: TimeZone,
     pub(crate) table: Table,
     /// In order. The view's own names hide items that have the same.

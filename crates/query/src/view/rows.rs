@@ -20,7 +20,7 @@ use crate::Probe;
 use crate::barrier::Barrier;
 use crate::runner::explain;
 use crate::statement;
-use crate::table::ActivityTable;
+use crate::table::{ActivityTable, STORED_ROWS};
 
 fn values_of(caller: &Caller, placeholder: &str) -> Vec<String> {
     caller.attributes.get(&*fold_case(&placeholder[1..])).cloned().unwrap_or_default()
@@ -76,12 +76,12 @@ impl Lens<'_> {
     /// A plan for its rows that meet `condition`, with their stored columns. It keeps the files that it will read.
     pub(crate) fn scan(&self, condition: Expr) -> Planned<LogicalPlanBuilder> {
         let table = Arc::new(ActivityTable::new(self.table.clone()));
-        let rows = LogicalPlanBuilder::scan("rows", provider_as_source(table), None)?;
+        let rows = LogicalPlanBuilder::scan(STORED_ROWS, provider_as_source(table), None)?;
         if !self.context.guards_rows || self.facet.rows.is_none() {
             return rows.filter(self.rows.clone().and(condition));
         }
         let shown = Barrier(rows.filter(self.rows.clone())?.build()?);
-        LogicalPlanBuilder::scan("rows", provider_as_source(Arc::new(shown)), None)?.filter(condition)
+        LogicalPlanBuilder::scan(STORED_ROWS, provider_as_source(Arc::new(shown)), None)?.filter(condition)
     }
 
     pub(crate) fn window(&self) -> Result<Window> {

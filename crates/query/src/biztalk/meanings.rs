@@ -1,0 +1,106 @@
+//! What operators mean in SQL Server with BAM's usual collation, where that differs from DataFusion.
+
+use std::sync::Arc;
+
+use arrow::datatypes::{DataType, TimeUnit};
+use datafusion::common::DFSchema;
+use datafusion::common::config::ConfigOptions;
+use datafusion::optimizer::AnalyzerRule;
+use datafusion::error::Result;
+use datafusion::execution::{FunctionRegistry, SessionState};
+use datafusion::functions::math::expr_fn::round;
+use datafusion::functions::string::expr_fn::lower;
+use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawBinaryExpr};
+use datafusion::logical_expr::{Between, BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, binary_expr, cast, lit};
+use datafusion::sql::sqlparser::ast::BinaryOperator;
+use milepost_model::time::DAY_MICROS;
+
+use super::dates::{DAY_ZERO_MICROS, to_time};
+use crate::table::STORED_ROWS;
+use crate::rewrites::{Rewrite, with_operands};
+
+/// For planning a report.
+pub(crate) fn take_meanings(session: &mut SessionState) -> Result<()> {
+    session.config_mut().options_mut().set("datafusion.sql_parser.default_null_ordering", "nulls_min")?;
+    session.register_expr_planner(Arc::new(Sums))
+}
+
+pub(crate) fn with_meanings(plan: LogicalPlan) -> Result<LogicalPlan> {
+    Rewrite(&[meaning]).analyze(plan, &ConfigOptions::default())
+}
+
+fn meaning(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    // The plan holds the tables' own expressions too, and a view's row filter must go on comparing exactly.
+    if schema.iter().any(|(table, _)| table.is_some_and(|table| table.table() == STORED_ROWS)) {
+        return None;
+    }
+    [compare_dates, ignore_case, dates_as_days].iter().find_map(|rule| rule(expr, schema))
+}
+
+/// `+` joins texts, and a number beside a date counts days.
+#[derive(Debug)]
+struct Sums;
+
+impl ExprPlanner for Sums {
+    fn plan_binary_op(&self, sum: RawBinaryExpr, schema: &DFSchema) -> Result<PlannerResult<RawBinaryExpr>> {
+        let op = match sum.op {
+            BinaryOperator::Plus => Operator::Plus,
+            BinaryOperator::Minus => Operator::Minus,
+            _ => return Ok(PlannerResult::Original(sum)),
+        };
+        Ok(match (sum.left.get_type(schema), sum.right.get_type(schema)) {
+            (Ok(left), Ok(right)) if left.is_string() && right.is_string() && op == Operator::Plus => {
+                PlannerResult::Planned(binary_expr(sum.left, Operator::StringConcat, sum.right))
+            }
+            (Ok(DataType::Timestamp(..)), Ok(right)) if right.is_numeric() => {
+                let micros = round(vec![cast(sum.right, DataType::Float64) * lit(DAY_MICROS as f64)]);
+                let length = cast(cast(micros, DataType::Int64), DataType::Duration(TimeUnit::Microsecond));
+                PlannerResult::Planned(binary_expr(sum.left, op, length))
+            }
+            _ => PlannerResult::Original(sum),
+        })
+    }
+}
+
+fn compared(expr: &Expr) -> Option<Vec<&Expr>> {
+    match expr {
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.swap().and(op.negate()).is_some() => Some(vec![left, right]),
+        Expr::Between(Between { expr, low, high, .. }) => Some(vec![expr, low, high]),
+        Expr::InList(among) => Some([&*among.expr].into_iter().chain(&among.list).collect()),
+        _ => None,
+    }
+}
+
+/// Text beside a date may be written like `20270104`.
+fn compare_dates(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    let is_date = |operand: &&Expr| matches!(operand.get_type(schema), Ok(DataType::Timestamp(..) | DataType::Date32));
+    compared(expr)?.iter().any(is_date).then_some(())?;
+    with_operands(expr, schema, |operand, kind| kind.is_string().then(|| to_time().call(vec![operand.clone()])))
+}
+
+fn ignore_case(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    let is_text = |operand: &&Expr| operand.get_type(schema).is_ok_and(|kind| kind.is_string());
+    if let Expr::Case(case) = expr {
+        let mut case = case.clone();
+        case.expr = Some(lower(*case.expr.filter(|own| is_text(&&**own))?).into());
+        case.when_then_expr.iter_mut().filter(|it| is_text(&&*it.0)).for_each(|(when, _)| **when = lower(*when.clone()));
+        return Some(Expr::Case(case));
+    }
+    // One ID is spelled alike in all tables, and a plain join lets a filter on it reach both sides.
+    let is_id = |operand: &&Expr| matches!(operand, Expr::Column(column) if column.name == "activityid");
+    compared(expr).filter(|operands| operands.iter().all(is_text) && !operands.iter().all(is_id))?;
+    with_operands(expr, schema, |operand, _| Some(lower(operand.clone())))
+}
+
+/// As a number, a date counts days from 1900, and the time between two counts days.
+fn dates_as_days(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
+    let Expr::Cast(conversion) = expr else { return None };
+    let (own, target) = (*conversion.expr.clone(), expr.get_type(schema).ok().filter(|it| it.is_floating() || *it == DataType::Int32)?);
+    let micros = match own.get_type(schema).ok()? {
+        DataType::Timestamp(..) => cast(to_time().call(vec![own]), DataType::Int64) - lit(DAY_ZERO_MICROS),
+        DataType::Duration(_) => cast(cast(own, DataType::Duration(TimeUnit::Microsecond)), DataType::Int64),
+        _ => return None,
+    };
+    let days = cast(micros, DataType::Float64) / lit(DAY_MICROS as f64);
+    Some(cast(if target.is_floating() { days } else { round(vec![days]) }, target))
+}
