@@ -86,8 +86,12 @@ impl Access {
         };
         self.edit(|directory| {
             check_new(&feed.name, directory.feeds.len(), "feeds")?;
-            if directory.feeds.values().filter(|it| it.maker_number == caller.number).count() >= limits::FEEDS_PER_MAKER {
-                return Err(Error::TooLarge(format!("you have {} feeds already; revoke some", limits::FEEDS_PER_MAKER)));
+            if directory.feeds.values().filter(|it| it.maker_number == caller.number).count() >= limits::FEEDS_PER_MAKER
+            {
+                return Err(Error::TooLarge(format!(
+                    "you have {} feeds already; revoke some",
+                    limits::FEEDS_PER_MAKER
+                )));
             }
             let (url, about) = (format!("{}/feeds/{secret}.csv", self.public_url), self.told(number, &feed));
             Ok((vec![(number, Some(Account::Feed(Arc::new(feed))))], api::CreatedFeed { url, about }))

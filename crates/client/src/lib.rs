@@ -117,7 +117,8 @@ impl Client {
     /// Events with no `at` get the time of this call. Rejected events are not an error: they are listed in the
     /// receipt, and kept by the server.
     pub fn send(&self, events: &[api::Event], mode: api::Mode) -> Result<api::Receipt> {
-        let dated = events.iter().map(|it| if it.at.is_some() { Cow::Borrowed(it) } else { Cow::Owned(stamped(it.clone())) });
+        let dated =
+            events.iter().map(|it| if it.at.is_some() { Cow::Borrowed(it) } else { Cow::Owned(stamped(it.clone())) });
         self.send_json(&self.0.encode(&Vec::from_iter(dated))?, mode)
     }
 

@@ -50,7 +50,11 @@ struct Spool {
 }
 
 impl BufferedStream {
-    pub fn new(client: Client, folder: impl Into<PathBuf>, report: impl FnMut(Trouble) + Send + 'static) -> io::Result<Self> {
+    pub fn new(
+        client: Client,
+        folder: impl Into<PathBuf>,
+        report: impl FnMut(Trouble) + Send + 'static,
+    ) -> io::Result<Self> {
         let spool = Arc::new(Spool { folder: folder.into(), pending: Mutex::default() });
         let mut builder = std::fs::DirBuilder::new();
         #[cfg(unix)]
@@ -58,7 +62,11 @@ impl BufferedStream {
         builder.recursive(true).create(&spool.folder)?;
         let ((wake, woken), own) = (sync_channel(1), spool.clone());
         let send = move || own.keep_sending(&client.impatient(), &woken, report);
-        Ok(Self { spool, wake: Some(wake), thread: Some(std::thread::Builder::new().name("milepost".into()).spawn(send)?) })
+        Ok(Self {
+            spool,
+            wake: Some(wake),
+            thread: Some(std::thread::Builder::new().name("milepost".into()).spawn(send)?),
+        })
     }
 
     /// An event with no `at` gets the time of this call.
@@ -98,8 +106,13 @@ impl Spool {
         if pending.is_empty() {
             return Ok(());
         }
-        let draft = self.folder.join(format!("{:020}-{:016x}.part", crate::next_stamp().as_microsecond(), rand::random::<u64>()));
-        let written = std::fs::File::create_new(&draft).and_then(|mut file| file.write_all(&pending).and_then(|()| file.sync_all()));
+        let draft = self.folder.join(format!(
+            "{:020}-{:016x}.part",
+            crate::next_stamp().as_microsecond(),
+            rand::random::<u64>()
+        ));
+        let written = std::fs::File::create_new(&draft)
+            .and_then(|mut file| file.write_all(&pending).and_then(|()| file.sync_all()));
         written.inspect_err(|_| _ = std::fs::remove_file(&draft))?;
         std::fs::rename(&draft, draft.with_extension(ENDING))?;
         pending.clear();
@@ -125,7 +138,8 @@ impl Spool {
 
     /// A file that is refused stays, and holds up no other.
     fn send_all(&self, client: &Client, report: &mut impl FnMut(Trouble)) -> io::Result<()> {
-        let mut paths = std::fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        let mut paths =
+            std::fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         paths.retain(|path| path.extension().is_some_and(|ending| ending == ENDING));
         paths.sort();
         let mut outcome = Ok(());

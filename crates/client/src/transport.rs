@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::{Request, Response, Uri};
-use ureq::{Agent, AsSendBody, Body};
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, AsSendBody, Body};
 
 use crate::{Error, Result, api, local_token_file};
 
@@ -98,11 +98,9 @@ impl Transport {
             request = request.header("idempotency-key", key);
         }
         let sent = match call.body {
-            Some(body) => request
-                .method("POST")
-                .header("content-type", "application/json")
-                .body(body)
-                .map(|it| self.run(it)),
+            Some(body) => {
+                request.method("POST").header("content-type", "application/json").body(body).map(|it| self.run(it))
+            }
             None => request.body(()).map(|it| self.run(it)),
         };
         let response = sent.map_err(|error| self.failed(error))?.map_err(|error| self.failed(error))?;

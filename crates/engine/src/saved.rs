@@ -53,7 +53,8 @@ fn all(store: &dyn Snapshot, state: &State, caller: &Caller) -> Result<Vec<Saved
                 || caller.reads_all() || !may_name_a_partner(&content, activity.no, state),
                 |owner| owner == caller.number,
             );
-        let saved = Saved { number, saved_at: Some(record.saved_at.to_string()), shared: record.owner.is_none(), content };
+        let saved =
+            Saved { number, saved_at: Some(record.saved_at.to_string()), shared: record.owner.is_none(), content };
         Ok((is_seen && !activity.label.removed).then_some(saved))
     };
     records_from(store, Shelf::Saved, 0).map(told).flatten_ok().collect()
@@ -68,7 +69,8 @@ fn deployed(state: &State, caller: &Caller) -> Vec<Saved> {
                 // Short enough to be below the times that number the others.
                 let number = xxh3_64(place(view_name, activity.name(), name).as_bytes()) >> 24;
                 let (view, activity) = (Some(view_name.into()), activity.name().into());
-                let content = Saving { name: name.into(), view, activity, pivot: Some(layout.pivot()), ..Saving::default() };
+                let content =
+                    Saving { name: name.into(), view, activity, pivot: Some(layout.pivot()), ..Saving::default() };
                 Saved { number, saved_at: None, shared: true, content }
             }));
         }
@@ -80,7 +82,9 @@ impl Engine {
     pub async fn saved(&self, caller: Arc<Caller>) -> Result<SavedList> {
         self.blocking(move |core| {
             let state = core.state();
-            Ok(SavedList { saved: [deployed(&state, &caller), all(&*core.store.snapshot()?, &state, &caller)?].concat() })
+            Ok(SavedList {
+                saved: [deployed(&state, &caller), all(&*core.store.snapshot()?, &state, &caller)?].concat(),
+            })
         })
         .await
     }

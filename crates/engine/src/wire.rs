@@ -55,9 +55,7 @@ pub(crate) fn sent(event: &Event<'_>, activity: &Activity, definitions: &Definit
                 id: to.id.to_string(),
             })
             .collect(),
-        references: (event.references.iter())
-            .map(reference)
-            .collect(),
+        references: (event.references.iter()).map(reference).collect(),
     }
 }
 

@@ -14,8 +14,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use milepost_client::Client;
 
 use crate::commands::{
-    access, alerts, attention, close, convert, definitions, deploy, erase, feeds, find, import, maintain, map, messages, notes, pivot,
-    portal, profiles, rejects, saved, search, send, serve, show, sql, status, views,
+    access, alerts, attention, close, convert, definitions, deploy, erase, feeds, find, import, maintain, map,
+    messages, notes, pivot, portal, profiles, rejects, saved, search, send, serve, show, sql, status, views,
 };
 use crate::output::{Format, Output};
 use crate::sender::Stream;

@@ -36,7 +36,8 @@ fn config(connection: &Connection) -> Result<Config> {
         config.password(reveal(password)?);
     }
     if config.get_ssl_mode() == SslMode::Prefer {
-        let stays_here = config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        let stays_here =
+            config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
         config.ssl_mode(if stays_here { SslMode::Disable } else { SslMode::Require });
     }
     config.application_name("milepost").keepalives_idle(3 * PATIENCE);

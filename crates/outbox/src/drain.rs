@@ -49,12 +49,16 @@ impl Drain {
         let table = connection.outbox.as_deref().unwrap_or_default();
         let prepared = async {
             // A server that hangs must not hold the application's rows, and old zones have offsets that JSON's times lack.
-            let settings = format!("set time zone 'UTC'; set idle_in_transaction_session_timeout = {}", ROUND_PATIENCE.as_millis());
+            let settings = format!(
+                "set time zone 'UTC'; set idle_in_transaction_session_timeout = {}",
+                ROUND_PATIENCE.as_millis()
+            );
             client.batch_execute(&settings).await?;
             client.prepare(&statement(table)).await
         };
         let take = timeout(ROUND_PATIENCE, prepared).await.context("the table stays locked")?;
-        let take = take.with_context(|| format!("{table} must be a table with the columns id, event and created_at"))?;
+        let take =
+            take.with_context(|| format!("{table} must be a table with the columns id, event and created_at"))?;
         Ok(Self { client, take, source: name.into() })
     }
 

@@ -30,7 +30,11 @@ pub struct Outboxes {
 
 impl Outboxes {
     pub fn faults(&self) -> Vec<String> {
-        self.faults.lock().iter().map(|(name, error)| format!("the outbox of connection {name} fails: {error}")).collect()
+        self.faults
+            .lock()
+            .iter()
+            .map(|(name, error)| format!("the outbox of connection {name} fails: {error}"))
+            .collect()
     }
 
     /// Follows the deployed connections until it is dropped.
@@ -59,7 +63,12 @@ impl Outboxes {
         }
     }
 
-    async fn drain_until_failure(&self, engine: &Engine, name: &str, connection: &Connection) -> Result<std::convert::Infallible> {
+    async fn drain_until_failure(
+        &self,
+        engine: &Engine,
+        name: &str,
+        connection: &Connection,
+    ) -> Result<std::convert::Infallible> {
         let mut drain = Drain::prepare(connect::connect(connection).await?, name, connection).await?;
         loop {
             let taken = drain.round(engine).await?;

@@ -17,10 +17,10 @@ use milepost_engine::rows::Part;
 use milepost_model::definitions::Activity;
 use milepost_model::names::{fold_case, quote, suggest};
 
-use crate::{Subject, biztalk};
 use crate::table::external;
 use crate::tracking::{self, RecordsTable};
 use crate::view::{Context, Lens, need_all, stored};
+use crate::{Subject, biztalk};
 
 pub(crate) const CATALOG: &str = "milepost";
 const ACTIVITIES: &str = "public";

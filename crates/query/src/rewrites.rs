@@ -69,7 +69,11 @@ fn is_integer(expr: &Expr, schema: &DFSchema) -> bool {
 }
 
 /// Replaces those of an expression's operands for which `replace` gives something. `None` if there are none.
-pub(crate) fn with_operands(expr: &Expr, schema: &DFSchema, replace: impl Fn(&Expr, DataType) -> Option<Expr>) -> Option<Expr> {
+pub(crate) fn with_operands(
+    expr: &Expr,
+    schema: &DFSchema,
+    replace: impl Fn(&Expr, DataType) -> Option<Expr>,
+) -> Option<Expr> {
     let replaced = expr.clone().map_children(|operand| {
         let replacement = operand.get_type(schema).ok().and_then(|data_type| replace(&operand, data_type));
         Ok(replacement.map_or(Transformed::no(operand), Transformed::yes))

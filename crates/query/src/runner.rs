@@ -68,7 +68,7 @@ impl Runner {
             .with_runtime_env(environment.build_arc()?);
         let session = session.with_analyzer_rules(crate::rewrites::analyzer_rules());
         let mut session = session.with_physical_optimizer_rule(Arc::new(crate::compact::CompactTopRows)).build();
-        for function in crate::biztalk::date_functions().into_iter().chain([crate::tracking::property()]) {
+        for function in crate::biztalk::functions().chain([crate::tracking::property()]) {
             session.register_udf(function.into())?;
         }
         let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -11,13 +11,13 @@ use futures::TryStreamExt;
 use milepost_api::{Sql, TableFormat};
 use milepost_engine::{Error, Result};
 
-use crate::{Queries, biztalk};
-use crate::rollup::Rollups;
 use crate::catalog::{catalogs, name_missing_table};
 use crate::export::Encoder;
+use crate::rollup::Rollups;
 use crate::runner::{Chunks, Output, explain};
 use crate::statement::{self, Parsed, READ_ONLY};
 use crate::view::Context;
+use crate::{Queries, biztalk};
 
 /// A result up to this size is one chunk, so an error in it can still be answered as one.
 const CHUNK_BYTES: usize = 4 << 20;

@@ -93,10 +93,12 @@ pub(crate) fn parse_condition(sql: &str) -> Result<Expr> {
 
 pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
     let mut tokens = tokenize(&biztalk::without_preamble(sql))?;
+    biztalk::drop_bare_hints(&mut tokens);
     let is_report = biztalk::is_report(&tokens, definitions);
     // A report may still use what only our own dialect has.
     let parse = |tokens: &[TokenWithSpan]| match is_report {
-        true => one_statement(tokens, &MsSqlDialect {}).or_else(|error| one_statement(tokens, &GenericDialect).or(Err(error))),
+        true => one_statement(tokens, &MsSqlDialect {})
+            .or_else(|error| one_statement(tokens, &GenericDialect).or(Err(error))),
         false => one_statement(tokens, &GenericDialect),
     };
     let mut as_typed = parse(&tokens)?;

@@ -52,7 +52,8 @@ impl Engine {
             let (sealed, (_, mut group)) = (stock.sealed(&record, activity)?, records::decode_group(&record)?);
             records::unseal(&mut group, &sealed)?;
             let correlation = Correlation::of(&group, activity);
-            let name = |instance: &Instance| (correlation.run(instance.root).id(&group), correlation.run(instance.root).from);
+            let name =
+                |instance: &Instance| (correlation.run(instance.root).id(&group), correlation.run(instance.root).from);
             let instances: foldhash::HashMap<_, _> = correlation.instances.iter().map(|it| (name(it), it)).collect();
             for row in &by_group[&numbers[index]] {
                 if let Some(instance) = instances.get(&(rows[*row].1, rows[*row].2)) {

@@ -48,7 +48,9 @@ pub(super) fn convert(
             match shown.and_then(|shown| Ok((alert.name()?, rule(group, alert, cube, shown)?))) {
                 Ok((name, rule)) => {
                     let own = free_name(name, |name| rules.get(name).is_some());
-                    notes.extend((own != name).then(|| format!("{alert} is called {}, since its name is taken", quote(&own))));
+                    notes.extend(
+                        (own != name).then(|| format!("{alert} is called {}, since its name is taken", quote(&own))),
+                    );
                     notes.extend(people(alert));
                     rules.insert(&own, rule);
                 }
@@ -60,12 +62,20 @@ pub(super) fn convert(
 }
 
 fn people(alert: Element<'_>) -> impl Iterator<Item = String> {
-    let subscriber = |it: Element<'_>| format!("{} {}", it.text_of("UserName"), it.text_of("Address")).trim().to_owned();
-    let (owners, subscribers) = (alert.within("Owner").map(Element::text).join(", "), alert.within("Subscription").map(subscriber).join(", "));
+    let subscriber =
+        |it: Element<'_>| format!("{} {}", it.text_of("UserName"), it.text_of("Address")).trim().to_owned();
+    let (owners, subscribers) =
+        (alert.within("Owner").map(Element::text).join(", "), alert.within("Subscription").map(subscriber).join(", "));
     let notes = [
-        (!subscribers.is_empty()).then(|| format!("{alert} lacks its subscribers ({subscribers}); give it a channel in `notify`, or let them subscribe")),
+        (!subscribers.is_empty()).then(|| {
+            format!(
+                "{alert} lacks its subscribers ({subscribers}); give it a channel in `notify`, or let them subscribe"
+            )
+        }),
         (!owners.is_empty()).then(|| format!("{alert} belongs to its file now, and not to {owners}")),
-        alert.says("Security", "private").then(|| format!("{alert} was private, and is seen by its view's readers now")),
+        alert
+            .says("Security", "private")
+            .then(|| format!("{alert} was private, and is seen by its view's readers now")),
     ];
     notes.into_iter().flatten()
 }
@@ -165,7 +175,8 @@ fn sure_time(text: &str) -> Option<Time> {
 
 fn threshold(query: Element<'_>, cube: &Cube<'_>, shown: &Shown<'_>, mut rule: AlertRule) -> Result<AlertRule> {
     let threshold = query.child("Threshold").context("it has no threshold")?;
-    let (name, line) = (threshold.name()?, threshold.need("Value")?.parse::<f64>().context("its threshold is no number")?);
+    let (name, line) =
+        (threshold.name()?, threshold.need("Value")?.parse::<f64>().context("its threshold is no number")?);
     rule.measure = Some(cube.measure(name).with_context(|| format!("its cube has no measure {}", quote(name)))?);
     (rule.above, rule.below) = match operator(threshold)? {
         Operator::Greater => (Some(line), None),
@@ -174,12 +185,15 @@ fn threshold(query: Element<'_>, cube: &Cube<'_>, shown: &Shown<'_>, mut rule: A
         Operator::AtMost => (None, Some(line.next_up())),
         other => bail!("a measure is watched for passing a line, and not for {other}"),
     };
-    let dimension = |name: &str| cube.dimension(name, shown).with_context(|| format!("its cube has no dimension {}", quote(name)));
+    let dimension =
+        |name: &str| cube.dimension(name, shown).with_context(|| format!("its cube has no dimension {}", quote(name)));
     for slicer in query.within("SlicerDimension") {
         let (_, own, dimension) = dimension(slicer.name()?)?;
         rule.slice.extend(slice(slicer, own, dimension)?.into_iter().map(|(level, member)| (level, member.into())));
     }
-    if let Some(window) = query.child("TimeWindow").filter(|it| !it.says("Enabled", "false") && !it.says("Enabled", "0")) {
+    if let Some(window) =
+        query.child("TimeWindow").filter(|it| !it.says("Enabled", "false") && !it.says("Enabled", "0"))
+    {
         let (.., Dimension::Time { time, .. }) = dimension(window.need("TimeDimension")?)? else {
             bail!("its window is not on a time dimension")
         };

@@ -36,7 +36,11 @@ impl<'a> Cube<'a> {
         find(&self.measures, name).map(|(_, own)| own.clone()).or_else(own_count)
     }
 
-    pub(super) fn dimension<'s>(&self, name: &str, shown: &'s Shown<'_>) -> Option<(Element<'a>, &'s str, &'s Dimension)> {
+    pub(super) fn dimension<'s>(
+        &self,
+        name: &str,
+        shown: &'s Shown<'_>,
+    ) -> Option<(Element<'a>, &'s str, &'s Dimension)> {
         let (element, own) = find(&self.dimensions, name)?;
         shown.facet.dimensions.named("dimension", own).ok().map(|(own, dimension)| (*element, own, dimension))
     }
@@ -54,7 +58,8 @@ impl<'a> Cube<'a> {
             (_, own, Dimension::Ranges { .. }) => Some(own.into()),
             // The root is "Level 02".
             (_, own, Dimension::Progress { progress }) => {
-                let depth = level.rsplit(' ').next()?.parse::<usize>().ok()?.checked_sub(1).filter(|depth| *depth > 0)?;
+                let depth =
+                    level.rsplit(' ').next()?.parse::<usize>().ok()?.checked_sub(1).filter(|depth| *depth > 0)?;
                 Some(progress_level(own, progress, depth))
             }
         }
@@ -72,13 +77,21 @@ pub(super) fn progress_level(dimension: &str, stages: &[Stage], depth: usize) ->
 /// Two cubes of one view may use a name for different things.
 fn add<T: PartialEq>(parts: &mut Named<T>, element: Element<'_>, part: T, notes: &mut Notes) -> Result<String> {
     let own = free_name(element.name()?, |name| parts.get(name).is_some_and(|other| *other != part));
-    notes.extend((own != element.name()?).then(|| format!("{element} is called {}, since its name is taken", quote(&own))));
+    notes.extend(
+        (own != element.name()?).then(|| format!("{element} is called {}, since its name is taken", quote(&own))),
+    );
     parts.insert(&own, part);
     Ok(own)
 }
 
-pub(super) fn convert<'a>(element: Element<'a>, place: usize, shown: &mut Shown<'a>, notes: &mut Notes) -> Result<Cube<'a>> {
-    let (mut cube, Shown { facet, columns, .. }) = (Cube { element, place, measures: Vec::new(), dimensions: Vec::new() }, &mut *shown);
+pub(super) fn convert<'a>(
+    element: Element<'a>,
+    place: usize,
+    shown: &mut Shown<'a>,
+    notes: &mut Notes,
+) -> Result<Cube<'a>> {
+    let (mut cube, Shown { facet, columns, .. }) =
+        (Cube { element, place, measures: Vec::new(), dimensions: Vec::new() }, &mut *shown);
     for part in element.children().filter(|part| part.tag() != "RealTimeAggregation") {
         if part.tag() == "Measure" {
             match formula(part, columns)? {
@@ -94,13 +107,17 @@ pub(super) fn convert<'a>(element: Element<'a>, place: usize, shown: &mut Shown<
     }
     for aggregation in element.all("RealTimeAggregation") {
         let named = |tag, parts: &[(Element<'a>, String)]| {
-            Vec::from_iter(aggregation.all(tag).filter_map(|it| find(parts, it.text())).map(|(_, own)| own.clone()).unique())
+            Vec::from_iter(
+                aggregation.all(tag).filter_map(|it| find(parts, it.text())).map(|(_, own)| own.clone()).unique(),
+            )
         };
         let (dimensions, measures) = (named("DimensionRef", &cube.dimensions), named("MeasureRef", &cube.measures));
         if dimensions.len() + measures.len() < aggregation.children().count() {
             notes.push(format!("{aggregation} lacks a measure or a dimension that {element} does not have"));
         }
-        notes.push(format!("{aggregation} covers the whole online window, since the file does not hold its own; set its `window`"));
+        notes.push(format!(
+            "{aggregation} covers the whole online window, since the file does not hold its own; set its `window`"
+        ));
         add(&mut facet.aggregations, aggregation, Layout { dimensions, measures, ..Layout::default() }, notes)?;
     }
     Ok(cube)
@@ -129,7 +146,8 @@ fn dimension(element: Element<'_>, columns: &HashMap<&str, Column>, notes: &mut 
             Dimension::Data { items: element.all("LevelAliasRef").map(|it| column(it.text())).collect::<Result<_>>()? }
         }
         "TimeDimension" => {
-            let level = |it: Element<'_>| TimeLevel::named(it.text()).map_err(|error| anyhow!("{}: {error}", it.located()));
+            let level =
+                |it: Element<'_>| TimeLevel::named(it.text()).map_err(|error| anyhow!("{}: {error}", it.located()));
             let levels = element.all("TimeLevel").map(level).try_collect()?;
             Dimension::Time { time: column(element.need("TimeStampAliasRef")?)?, levels }
         }
@@ -162,7 +180,11 @@ fn range(element: Element<'_>, notes: &mut Notes) -> Result<Option<Range>> {
 
 fn stages(parent: Element<'_>, column: &impl Fn(&str) -> Result<String>) -> Result<Vec<Stage>> {
     let stage = |it: Element<'_>| {
-        Ok(Stage { name: it.name()?.into(), at: Some(column(it.need("TimeStampAliasRef")?)?), stages: stages(it, column)? })
+        Ok(Stage {
+            name: it.name()?.into(),
+            at: Some(column(it.need("TimeStampAliasRef")?)?),
+            stages: stages(it, column)?,
+        })
     };
     parent.all("ProgressStage").map(stage).collect()
 }

@@ -34,7 +34,8 @@ type Numbers<'a> = (ActivityNo, HashMap<&'a str, ItemNo>);
 
 pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
     root.note_others(&["Activity", "View", "Cube", "Alerts", "Extension"], notes);
-    for (tag, limit) in [("Activity", limits::ACTIVITIES), ("View", limits::NAMED_PARTS), ("Cube", limits::NAMED_PARTS)] {
+    for (tag, limit) in [("Activity", limits::ACTIVITIES), ("View", limits::NAMED_PARTS), ("Cube", limits::NAMED_PARTS)]
+    {
         ensure!(root.all(tag).count() <= limit, "it has over {limit} of {tag}; split it");
     }
     let (mut definitions, mut numbers) = (Definitions::default(), HashMap::default());
@@ -68,7 +69,9 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
     }
     // The file says nothing of these, so what users have set must stay.
     let mut toml: toml_edit::DocumentMut = to_toml(&definitions).parse()?;
-    for (_, view) in toml.get_mut("views").and_then(|views| views.as_table_mut()).into_iter().flat_map(|views| views.iter_mut()) {
+    for (_, view) in
+        toml.get_mut("views").and_then(|views| views.as_table_mut()).into_iter().flat_map(|views| views.iter_mut())
+    {
         if let Some(view) = view.as_table_mut() {
             view.retain(|key, _| !["zone", "description"].contains(&key));
         }
@@ -99,17 +102,26 @@ pub(super) fn noted_name(element: Element<'_>, notes: &mut Notes) -> Result<Stri
     Ok(own)
 }
 
-fn activity<'a>(element: Element<'a>, no: ActivityNo, notes: &mut Notes) -> Result<(Activity, HashMap<&'a str, ItemNo>)> {
+fn activity<'a>(
+    element: Element<'a>,
+    no: ActivityNo,
+    notes: &mut Notes,
+) -> Result<(Activity, HashMap<&'a str, ItemNo>)> {
     element.note_others(&["Checkpoint", "Index"], notes);
     let (label, zone) = (label(element, notes)?, Some("UTC".into()));
-    let (mut activity, mut items) = (Activity { label, zone, ids_ignore_case: true, ..Activity::new(no, "") }, HashMap::default());
+    let (mut activity, mut items) =
+        (Activity { label, zone, ids_ignore_case: true, ..Activity::new(no, "") }, HashMap::default());
     for checkpoint in distinct(element, &["Checkpoint"])? {
         let kind = match &*checkpoint.need("DataType")?.to_ascii_uppercase() {
             "DATETIME" => ItemType::Milestone,
             "NVARCHAR" => ItemType::Text,
             "INT" => ItemType::Integer,
             "FLOAT" => ItemType::Float,
-            other => bail!("{} has the DataType {}; use DATETIME, NVARCHAR, INT or FLOAT", checkpoint.located(), quote(other)),
+            other => bail!(
+                "{} has the DataType {}; use DATETIME, NVARCHAR, INT or FLOAT",
+                checkpoint.located(),
+                quote(other)
+            ),
         };
         items.insert(checkpoint.need("ID")?, ItemNo(activity.items.len() as u16));
         activity.items.push(Item { label: self::label(checkpoint, notes)?, ..Item::new("", kind) });
@@ -132,7 +144,9 @@ fn view_name(view: Element<'_>, activity: &Activity, earlier: &[Shown<'_>], note
     };
     let own = free_name(name, is_taken);
     let why = "the name is reserved, or the view has the activity twice";
-    notes.extend((own != name).then(|| format!("{view} shows {} as the view {}, since {why}", activity.name(), quote(&own))));
+    notes.extend(
+        (own != name).then(|| format!("{view} shows {} as the view {}, since {why}", activity.name(), quote(&own))),
+    );
     Ok(own)
 }
 
@@ -145,20 +159,25 @@ fn shown<'a>(
     notes: &mut Notes,
 ) -> Result<Shown<'a>> {
     element.note_others(&["Alias", "Duration"], notes);
-    let (own_view, mut facet, mut columns) = (view_name(view, activity, earlier, notes)?, Facet::default(), HashMap::default());
+    let (own_view, mut facet, mut columns) =
+        (view_name(view, activity, earlier, notes)?, Facet::default(), HashMap::default());
     let bam_name = format!("{}_{}", view.name()?, element.name()?);
     facet.bam_name = Some(bam_name).filter(|name| *name != facet.name_in_bam(&own_view, activity));
     let (aliases, durations): (Vec<_>, Vec<_>) =
         distinct(element, &["Alias", "Duration"])?.into_iter().partition(|it| it.tag() == "Alias");
     for alias in aliases {
-        let member = |it: Element<'a>| it.resolve(it.text(), items, "Checkpoint of its activity").map(|no| activity.item(*no));
+        let member =
+            |it: Element<'a>| it.resolve(it.text(), items, "Checkpoint of its activity").map(|no| activity.item(*no));
         let members: Vec<&Item> = alias.all("CheckpointRef").map(member).try_collect()?;
         let (name, first) = (noted_name(alias, notes)?, members.first());
         let kind = first.with_context(|| format!("{} has no CheckpointRef", alias.located()))?.kind;
         if members.len() > 1 && members.iter().all(|item| item.kind == ItemType::Milestone) {
             facet.groups.insert(&name, members.iter().map(|item| item.name().to_owned()).unique().collect());
         } else {
-            notes.extend((members.len() > 1).then(|| format!("{alias} joins items that are not milestones, and shows only the first")));
+            notes.extend(
+                (members.len() > 1)
+                    .then(|| format!("{alias} joins items that are not milestones, and shows only the first")),
+            );
             facet.aliases.insert(&name, members[0].name().into());
         }
         columns.insert(alias.need("ID")?, Column { name, kind });
@@ -168,10 +187,13 @@ fn shown<'a>(
     let plain = if keeps_names { std::mem::take(&mut facet.aliases) } else { Default::default() };
     facet.show = Some(plain.iter().map(|(name, _)| name.into()).collect());
     for duration in durations {
-        let [from, to] = ["FromAliasRef", "ToAliasRef"].map(|end| duration.resolve(duration.text_of(end), &columns, "Alias"));
+        let [from, to] =
+            ["FromAliasRef", "ToAliasRef"].map(|end| duration.resolve(duration.text_of(end), &columns, "Alias"));
         let (from, to, word) = (from?.name.clone(), Some(to?.name.clone()), duration.need("TimeResolution")?);
         let unit = Unit::ALL.into_iter().find(|unit| unit.name().eq_ignore_ascii_case(&format!("{word}s")));
-        let unit = unit.with_context(|| format!("{} is in {}; use Day, Hour, Minute or Second", duration.located(), quote(word)))?;
+        let unit = unit.with_context(|| {
+            format!("{} is in {}; use Day, Hour, Minute or Second", duration.located(), quote(word))
+        })?;
         let name = noted_name(duration, notes)?;
         facet.durations.insert(&name, Duration { from, to, unit, so_far: false, calendar: None });
         columns.insert(duration.need("ID")?, Column { name, kind: ItemType::Float });

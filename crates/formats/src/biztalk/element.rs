@@ -63,7 +63,12 @@ impl<'a> Element<'a> {
     }
 
     /// What `id` stands for among the `known`, which are of the kind `what`.
-    pub(super) fn resolve<'k, T>(self, id: &str, known: &'k foldhash::HashMap<&'a str, T>, what: &str) -> Result<&'k T> {
+    pub(super) fn resolve<'k, T>(
+        self,
+        id: &str,
+        known: &'k foldhash::HashMap<&'a str, T>,
+        what: &str,
+    ) -> Result<&'k T> {
         known.get(id).with_context(|| format!("{} refers to {}, which is no {what}", self.located(), quote(id)))
     }
 

@@ -61,7 +61,8 @@ fn own_name(name: &str) -> String {
 
 /// `wanted`, or else the first of `wanted 2`, `wanted 3` and so on that is free.
 fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let wanted: String = own_name(wanted.trim()).chars().filter(|c| !c.is_control()).take(limits::NAME_CHARS - 8).collect();
+    let wanted: String =
+        own_name(wanted.trim()).chars().filter(|c| !c.is_control()).take(limits::NAME_CHARS - 8).collect();
     let numbered = (2..).map(|number| format!("{} {number}", wanted.trim()));
     std::iter::once(wanted.trim().to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }

@@ -43,7 +43,10 @@ impl Mapping<'_> {
 }
 
 fn mappings<'a>(root: Element<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>> {
-    ensure!(root.child("Observer").is_none(), "it is a profile's deployed form; give the .btt file that the editor saves");
+    ensure!(
+        root.child("Observer").is_none(),
+        "it is a profile's deployed form; give the .btt file that the editor saves"
+    );
     ensure!(root.within("DataLevel").count() <= limits::ITEMS_PER_ACTIVITY, "it has too many mappings; split it");
     root.note_others(&["Dimension"], notes);
     let (shapes, mut mappings) = (sources::shape_names(root), Vec::new());
@@ -67,7 +70,9 @@ fn mappings<'a>(root: Element<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>
                     let ends = level.says("IsEndActivity", "true");
                     mappings.extend(sources.into_iter().map(|source| Mapping { target, name, source, ends }));
                 }
-                Err(error) => notes.push(format!("the mapping of {} from {level} is left out, since {error}", quote(name))),
+                Err(error) => {
+                    notes.push(format!("the mapping of {} from {level} is left out, since {error}", quote(name)))
+                }
             }
             if level.get("ShapeID").is_some_and(|id| !shapes.contains_key(id)) {
                 notes.push(format!("{} is read from each message of its orchestration that has it, since the file does not name its shape", quote(name)));
@@ -91,14 +96,21 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
             kind: service.kind.filter(|_| is_two_way).map(String::from).into_iter().collect(),
             ..On::default()
         };
-        let segment = Segment { activity: &activity, on, mappings: mappings.iter().filter(|it| it.source.service == **service).collect() };
+        let segment = Segment {
+            activity: &activity,
+            on,
+            mappings: mappings.iter().filter(|it| it.source.service == **service).collect(),
+        };
         for (point, profile) in segment.profiles(notes) {
             let name = format!("{activity}/{}/{point}", service.short_name());
             definitions.profiles.insert(&free_name(&name, |name| definitions.profiles.get(name).is_some()), profile);
         }
     }
     let earlier = toml_edit::Key::new(format!("{activity}/*"));
-    Ok(format!("# The file replaces its earlier versions.\n[profiles.{earlier}]\nremoved = true\n\n{}", to_toml(&definitions)))
+    Ok(format!(
+        "# The file replaces its earlier versions.\n[profiles.{earlier}]\nremoved = true\n\n{}",
+        to_toml(&definitions)
+    ))
 }
 
 /// All that one service's instances report.
@@ -115,7 +127,10 @@ impl Segment<'_> {
         let (ids, tokens) = (of(Target::Id), of(Target::ContinuationId));
         if !ids.is_empty() && !tokens.is_empty() {
             let service = &self.on.service[0];
-            notes.push(format!("the ActivityID of {} is left out, since it continues another's instance", quote(service)));
+            notes.push(format!(
+                "the ActivityID of {} is left out, since it continues another's instance",
+                quote(service)
+            ));
         }
         let (begins, ids) = if tokens.is_empty() { (true, ids) } else { (false, tokens) };
         let own = Term::Source(Origin::Field("instance".into()).into());
@@ -125,7 +140,8 @@ impl Segment<'_> {
         let mut profiles = Vec::new();
         for id in &ids {
             let Source { point, origin, .. } = &id.source;
-            let mut profile = Profile { begin: begins, end: true, ..Profile::new(self.activity, point.on(&self.on), id.term()) };
+            let mut profile =
+                Profile { begin: begins, end: true, ..Profile::new(self.activity, point.on(&self.on), id.term()) };
             match point.is_narrow() {
                 // One service instance may split out many messages, each with values of its own.
                 true => self.fill(&mut profile, point, &rest, notes),
@@ -144,7 +160,13 @@ impl Segment<'_> {
         // The file does not give the order of the points. Unless it marks one, the service instance's own end counts.
         let (last, is_alone) = (Point::last(), ids.is_empty() && points.len() == 1);
         let marked = Vec::from_iter(self.mappings.iter().filter(|it| it.ends).map(|it| &it.source.point));
-        let ends = if is_alone { points.clone() } else if marked.is_empty() { vec![&last] } else { marked };
+        let ends = if is_alone {
+            points.clone()
+        } else if marked.is_empty() {
+            vec![&last]
+        } else {
+            marked
+        };
         ends.iter().for_each(|end| points.extend(Some(*end).filter(|end| !points.contains(end))));
         for point in points {
             let blank = Profile::new(self.activity, point.on(&self.on), own.clone());
@@ -162,7 +184,11 @@ impl Segment<'_> {
                 Target::Continuation => profile.tokens.push(term),
                 Target::Relationship => profile.related.push(Related { activity: name, id: term }),
                 _ if profile.data.insert(name, term).is_some() => {
-                    notes.push(format!("{} has two sources at {}, and keeps the later", quote(mapping.name), point.label()));
+                    notes.push(format!(
+                        "{} has two sources at {}, and keeps the later",
+                        quote(mapping.name),
+                        point.label()
+                    ));
                 }
                 _ => {}
             }

@@ -85,9 +85,17 @@ impl SpelledTime {
     }
 
     /// `None` if it is no date in that order. `cell` is for the error.
-    pub(crate) fn instant(&self, order: DateOrder, zone: &TimeZone, change: Option<ClockChange>, cell: &str) -> Option<anyhow::Result<time::Time>> {
+    pub(crate) fn instant(
+        &self,
+        order: DateOrder,
+        zone: &TimeZone,
+        change: Option<ClockChange>,
+        cell: &str,
+    ) -> Option<anyhow::Result<time::Time>> {
         let local = self.readings[order as usize]?;
-        let time = self.offset.map_or_else(|| time::Time::in_zone(local, zone, change), |offset| time::Time::at_offset(local, offset));
+        let time = self
+            .offset
+            .map_or_else(|| time::Time::in_zone(local, zone, change), |offset| time::Time::at_offset(local, offset));
         Some(time.map_err(|error| explain(cell, error)))
     }
 

@@ -21,7 +21,9 @@ enum Command {
 pub(super) fn create(client: &Client, request: &NewFeed, output: &Output) -> Result<()> {
     let created = client.create_feed(request)?;
     let number = created.about.number;
-    eprintln!("Whoever has this address reads the result with your rights, until `milepost feeds revoke {number}`. It is not shown again.");
+    eprintln!(
+        "Whoever has this address reads the result with your rights, until `milepost feeds revoke {number}`. It is not shown again."
+    );
     output.print(&created, |page| page.line(&created.url))
 }
 
@@ -45,6 +47,9 @@ pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
     };
     output.print(&list, |page| {
         page.table(["Feed", "Name", "Serves", "Maker", "Expires (UTC)"], list.feeds.iter().map(row));
-        page.remarks([list.feeds.is_empty().then(|| "There are no feeds. Add --feed NAME to search, pivot or sql.".into())]);
+        page.remarks([list
+            .feeds
+            .is_empty()
+            .then(|| "There are no feeds. Add --feed NAME to search, pivot or sql.".into())]);
     })
 }

@@ -53,7 +53,9 @@ pub(super) fn answer(
     destination: &Destination,
     format: Option<Format>,
 ) -> Result<()> {
-    if let Some(made) = destination.make_feed(client, FeedQuery { pivot: Some(request.clone()), ..subject.feed_query() }, format) {
+    if let Some(made) =
+        destination.make_feed(client, FeedQuery { pivot: Some(request.clone()), ..subject.feed_query() }, format)
+    {
         return made;
     }
     if let Some(format) = destination.format(format)? {

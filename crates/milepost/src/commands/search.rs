@@ -58,7 +58,9 @@ pub(super) fn answer(
     format: Option<Format>,
     how_to_go_on: fn(&str) -> String,
 ) -> Result<()> {
-    if let Some(made) = destination.make_feed(client, FeedQuery { search: Some(request.clone()), ..subject.feed_query() }, format) {
+    if let Some(made) =
+        destination.make_feed(client, FeedQuery { search: Some(request.clone()), ..subject.feed_query() }, format)
+    {
         return made;
     }
     if let Some(format) = destination.format(format)? {

@@ -23,7 +23,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, client: &Client, format: Option<Format>) -> Result<()> {
     let query = if args.query == "-" { super::read_text(Path::new("-"))? } else { args.query.clone() };
-    if let Some(made) = args.destination.make_feed(client, FeedQuery { sql: Some(query.clone()), ..FeedQuery::default() }, format) {
+    if let Some(made) =
+        args.destination.make_feed(client, FeedQuery { sql: Some(query.clone()), ..FeedQuery::default() }, format)
+    {
         return made;
     }
     if let Some(format) = args.destination.format(format)? {

@@ -68,4 +68,3 @@ pub(super) fn written<T: Default + Serialize>(settings: &T) -> Json {
     prune(&mut own);
     own
 }
-

@@ -33,7 +33,11 @@ fn column(position: usize) -> Expr {
 
 pub(super) fn in_memory(columns: Vec<(String, arrow::array::ArrayRef)>) -> Result<LogicalPlanBuilder> {
     let rows = RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, array)| (name, array, true)))?;
-    LogicalPlanBuilder::scan(STORED_ROWS, provider_as_source(Arc::new(MemTable::try_new(rows.schema(), vec![vec![rows]])?)), None)
+    LogicalPlanBuilder::scan(
+        STORED_ROWS,
+        provider_as_source(Arc::new(MemTable::try_new(rows.schema(), vec![vec![rows]])?)),
+        None,
+    )
 }
 
 /// Each column's name, with the measure or formula that gives it, and whether it is a sum.
@@ -66,13 +70,20 @@ fn level_columns(lens: &Lens<'_>, dimension: &str, level: &str, own: Expr) -> Ve
     match lens.facet.dimensions.named("dimension", dimension) {
         Ok((_, Dimension::Data { items })) if items.len() == 1 => vec![(0, items[0].clone(), own)],
         Ok((name, Dimension::Data { .. })) => vec![(0, level[name.len() + 1..].into(), own)],
-        Ok((name, Dimension::Time { levels, .. })) if levels.len() == 1 => vec![(1, format!("{name}_{}", levels[0].name()), own)],
+        Ok((name, Dimension::Time { levels, .. })) if levels.len() == 1 => {
+            vec![(1, format!("{name}_{}", levels[0].name()), own)]
+        }
         Ok((name, Dimension::Progress { progress })) => {
             let paths = paths(progress);
             // Below a shallow leaf, a level is null.
             let at_depth = |depth: usize| {
-                let cases = paths.iter().filter_map(|path| Some((lit(*path.last()?).into(), lit(*path.get(depth)?).into())));
-                (3, format!("{name}{}", depth + 1), Expr::Case(Case::new(Some(own.clone().into()), cases.collect(), None)))
+                let cases =
+                    paths.iter().filter_map(|path| Some((lit(*path.last()?).into(), lit(*path.get(depth)?).into())));
+                (
+                    3,
+                    format!("{name}{}", depth + 1),
+                    Expr::Case(Case::new(Some(own.clone().into()), cases.collect(), None)),
+                )
             };
             let depths = 0..paths.iter().map(Vec::len).max().unwrap_or(0);
             [(3, name.into(), own.clone())].into_iter().chain(depths.map(at_depth)).collect()
@@ -86,7 +97,8 @@ pub(super) async fn shape(lens: &Lens<'_>, rollups: &Rollups, layout: &Layout, t
     let (invalid, mut request, mut levels) = (|error| external(Error::Invalid(error)), layout.pivot(), Vec::new());
     request.dimensions.append(&mut request.across);
     for dimension in &request.dimensions {
-        levels.extend(lens.levels(dimension).map_err(invalid)?.into_iter().map(|level| (dimension.clone(), level.name)));
+        levels
+            .extend(lens.levels(dimension).map_err(invalid)?.into_iter().map(|level| (dimension.clone(), level.name)));
     }
     let status = column(levels.len());
     request.dimensions.extend((totals == Totals::Table).then(|| "_status".into()));
@@ -105,7 +117,12 @@ pub(super) async fn shape(lens: &Lens<'_>, rollups: &Rollups, layout: &Layout, t
     for (position, (name, _, is_sum)) in (first_figure..).zip(figures) {
         columns.push((name, if is_sum { coalesce(vec![column(position), lit(0i64)]) } else { column(position) }));
     }
-    let of_levels = (0..).zip(&levels).flat_map(|(position, (dimension, level))| level_columns(lens, dimension, level, column(position)));
+    let of_levels = (0..)
+        .zip(&levels)
+        .flat_map(|(position, (dimension, level))| level_columns(lens, dimension, level, column(position)));
     columns.extend(of_levels.sorted_by_key(|(place, ..)| *place).map(|(_, name, expr)| (name, expr)));
-    Ok(Shape::of(in_memory((0..).map(|it: usize| it.to_string()).zip(cells.columns().iter().cloned()).collect())?, columns))
+    Ok(Shape::of(
+        in_memory((0..).map(|it: usize| it.to_string()).zip(cells.columns().iter().cloned()).collect())?,
+        columns,
+    ))
 }

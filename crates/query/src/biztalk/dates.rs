@@ -62,7 +62,9 @@ enum Length {
 impl Unit {
     pub(super) fn named(name: &str) -> Result<Self> {
         let found = UNITS.iter().find(|(_, names)| names.split(' ').any(|own| own.eq_ignore_ascii_case(name)));
-        found.map(|it| it.0).ok_or_else(|| exec_datafusion_err!("{} is no part of a date; use one like day or hour", quote(name)))
+        found
+            .map(|it| it.0)
+            .ok_or_else(|| exec_datafusion_err!("{} is no part of a date; use one like day or hour", quote(name)))
     }
 
     fn length(self) -> Length {
@@ -85,7 +87,9 @@ impl Unit {
         // 1970 began on a Thursday, and weeks begin on Sunday.
         const SINCE_SUNDAY: i64 = 4 * DAY_MICROS;
         match self.length() {
-            Length::Months(months) => (i64::from(civil(micros).year()) * 12 + i64::from(civil(micros).month()) - 1).div_euclid(months),
+            Length::Months(months) => {
+                (i64::from(civil(micros).year()) * 12 + i64::from(civil(micros).month()) - 1).div_euclid(months)
+            }
             Length::Micros(length) if length > DAY_MICROS => (micros + SINCE_SUNDAY).div_euclid(length),
             Length::Micros(length) => micros.div_euclid(length),
         }
@@ -93,7 +97,9 @@ impl Unit {
 
     fn add(self, count: i64, micros: i64) -> Option<i64> {
         let later = match self.length() {
-            Length::Months(months) => civil(micros).checked_add(Span::new().try_months(count.checked_mul(months)?).ok()?).ok()?,
+            Length::Months(months) => {
+                civil(micros).checked_add(Span::new().try_months(count.checked_mul(months)?).ok()?).ok()?
+            }
             Length::Micros(length) => return micros.checked_add(count.checked_mul(length)?).filter(is_in_range),
         };
         Time::at_offset(later, Offset::UTC).ok().map(|time| time.0)
@@ -129,24 +135,32 @@ fn is_in_range(micros: &i64) -> bool {
     (Time::EARLIEST.0..=Time::LATEST.0).contains(micros)
 }
 
-fn converted(array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
+pub(super) fn converted(array: &ArrayRef, data_type: &DataType) -> Result<ArrayRef> {
     Ok(cast_with_options(array, data_type, &CastOptions { safe: false, ..CastOptions::default() })?)
 }
 
-fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
+pub(super) fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
     let parse = |text: &str| match Time::parse(text.trim(), Some(&TimeZone::UTC)) {
         Ok(time) => Ok(time.0),
-        Err(_) => match DateTime::strptime("%Y%m%d %H:%M:%S", text).or_else(|_| text.parse()).map(|it| Time::at_offset(it, Offset::UTC)) {
+        Err(_) if text.is_empty() => Ok(DAY_ZERO_MICROS),
+        Err(_) => match DateTime::strptime("%Y%m%d %H:%M:%S", text)
+            .or_else(|_| text.parse())
+            .map(|it| Time::at_offset(it, Offset::UTC))
+        {
             Ok(Ok(time)) => Ok(time.0),
             _ => exec_err!("{} is no sure date; write it like '2027-01-04 09:30' or '20270104'", quote(text)),
         },
     };
     let from_days = |days: f64| (days * DAY_MICROS as f64 + DAY_ZERO_MICROS as f64).round() as i64;
     let times: TimestampMicrosecondArray = match array.data_type() {
-        kind if kind.is_numeric() => converted(array, &DataType::Float64)?.as_primitive::<Float64Type>().unary(from_days),
-        kind if kind.is_string() => {
-            converted(array, &DataType::Utf8View)?.as_string_view().iter().map(|it| it.map(parse).transpose()).collect::<Result<_>>()?
+        kind if kind.is_numeric() => {
+            converted(array, &DataType::Float64)?.as_primitive::<Float64Type>().unary(from_days)
         }
+        kind if kind.is_string() => converted(array, &DataType::Utf8View)?
+            .as_string_view()
+            .iter()
+            .map(|it| it.map(parse).transpose())
+            .collect::<Result<_>>()?,
         _ => converted(array, &time_type())?.as_primitive::<TimestampMicrosecondType>().clone(),
     };
     if !times.iter().flatten().all(|micros| is_in_range(&micros)) {
@@ -165,16 +179,24 @@ pub(super) fn to_time() -> ScalarUDF {
 }
 
 /// The unit comes first, as a constant.
-pub(crate) fn functions() -> [ScalarUDF; 4] {
+pub(super) fn functions() -> [ScalarUDF; 4] {
     let add = function("dateadd", time_type(), 3, |args| {
         let (unit, counts, times) = (unit(&args[0])?, converted(&args[1], &DataType::Int64)?, times(&args[2])?);
-        let add = |count, time| unit.add(count, time).ok_or_else(|| exec_datafusion_err!("DATEADD leaves the years 1 to 9999"));
-        let sums = counts.as_primitive::<Int64Type>().iter().zip(&times).map(|(count, time)| count.zip(time).map(|it| add(it.0, it.1)).transpose());
+        let add = |count, time| {
+            unit.add(count, time).ok_or_else(|| exec_datafusion_err!("DATEADD leaves the years 1 to 9999"))
+        };
+        let sums = counts
+            .as_primitive::<Int64Type>()
+            .iter()
+            .zip(&times)
+            .map(|(count, time)| count.zip(time).map(|it| add(it.0, it.1)).transpose());
         Ok(Arc::new(sums.collect::<Result<TimestampMicrosecondArray>>()?.with_data_type(time_type())))
     });
     let difference = function("datediff", DataType::Int64, 3, |args| {
         let (unit, from, to) = (unit(&args[0])?, times(&args[1])?, times(&args[2])?);
-        Ok(Arc::new(from.iter().zip(&to).map(|(from, to)| Some(unit.index(to?) - unit.index(from?))).collect::<Int64Array>()))
+        Ok(Arc::new(
+            from.iter().zip(&to).map(|(from, to)| Some(unit.index(to?) - unit.index(from?))).collect::<Int64Array>(),
+        ))
     });
     let part = function("part_of_date", DataType::Int64, 2, |args| {
         let unit = unit(&args[0])?;

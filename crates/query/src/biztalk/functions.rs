@@ -62,7 +62,10 @@ pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, Stri
         function.name = ObjectName::from(vec![Ident::new(own)]);
     }
     let FunctionArguments::List(list) = &mut function.args else { return Ok(None) };
-    let plain = list.args.iter_mut().map(|arg| if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = arg { Some(expr) } else { None });
+    let plain = list
+        .args
+        .iter_mut()
+        .map(|arg| if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = arg { Some(expr) } else { None });
     let Some(mut args) = plain.collect::<Option<Vec<_>>>() else { return Ok(None) };
     let take = |arg: &mut Expr| std::mem::replace(arg, Expr::value(Value::Null));
     Ok(Some(match (&*name, &mut args[..]) {
@@ -72,8 +75,9 @@ pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, Stri
         // With its unit in quotes, it is DataFusion's own.
         ("datepart", [part @ Expr::Identifier(_), time]) => call("part_of_date", [unit(part)?, take(time)]),
         ("year" | "month" | "day", [time]) => call("part_of_date", [text(&name), take(time)]),
-        ("isnull", [value, other]) => call("coalesce", [take(value), take(other)]),
-        ("len", [value]) => call("character_length", [call("rtrim", [cast(take(value), DataType::Text, CastKind::Cast)])]),
+        ("len", [value]) => {
+            call("character_length", [call("rtrim", [cast(take(value), DataType::Text, CastKind::Cast)])])
+        }
         ("charindex", [part, whole]) => call("strpos", [call("lower", [take(whole)]), call("lower", [take(part)])]),
         ("iif", [condition, then, otherwise]) => Expr::Case {
             case_token: AttachedToken::empty(),
@@ -87,12 +91,20 @@ pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, Stri
 }
 
 /// `CAST` and `CONVERT`, with the meanings that T-SQL gives its types.
-pub(super) fn conversion(value: Expr, data_type: DataType, kind: CastKind, style: Option<&Expr>) -> Result<Expr, String> {
+pub(super) fn conversion(
+    value: Expr,
+    data_type: DataType,
+    kind: CastKind,
+    style: Option<&Expr>,
+) -> Result<Expr, String> {
     let format = style.map(|style| {
         let found = STYLES.iter().find(|(numbers, _)| numbers.split(' ').any(|own| own == style.to_string()));
-        found.map(|it| text(it.1)).ok_or_else(|| format!("the style {style} of CONVERT is not supported; use 120, or to_char"))
+        found
+            .map(|it| text(it.1))
+            .ok_or_else(|| format!("the style {style} of CONVERT is not supported; use 120, or to_char"))
     });
-    let is_time = matches!(&*data_type.to_string().to_lowercase(), "smalldatetime" | "datetimeoffset") || data_type.to_string().to_lowercase().starts_with("datetime");
+    let is_time = matches!(&*data_type.to_string().to_lowercase(), "smalldatetime" | "datetimeoffset")
+        || data_type.to_string().to_lowercase().starts_with("datetime");
     let read = |value: Expr, format: Option<Expr>| match (format, &value) {
         (Some(format), Expr::Value(_)) => call("to_timestamp", [value, format]),
         _ => value,
@@ -106,7 +118,9 @@ pub(super) fn conversion(value: Expr, data_type: DataType, kind: CastKind, style
                 None => cast(value, DataType::Text, kind),
             };
             match length {
-                Some(CharacterLength::IntegerLength { length, .. }) => call("left", [whole, Expr::value(Value::Number(length.to_string(), false))]),
+                Some(CharacterLength::IntegerLength { length, .. }) => {
+                    call("left", [whole, Expr::value(Value::Number(length.to_string(), false))])
+                }
                 _ => whole,
             }
         }

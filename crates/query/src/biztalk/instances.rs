@@ -67,8 +67,10 @@ pub(super) fn shape(lens: &Lens<'_>, rows: Rows, columns: Columns) -> Result<Sha
     let rows = lens.scan(rows.condition())?;
     // No two events arrive at one time, so this is unique, and rises as instances complete.
     let record_id = when(has_status(Status::Completed), cast(stored(Part::ChangedAt), DataType::Int64)).end()?;
-    let [record, id, modified] = [("RecordID", record_id), ("ActivityID", stored(Part::Id)), ("LastModified", stored(Part::LastAt))];
-    let own = lens.columns().iter().filter(|field| !field.name.starts_with('_') && !matches!(field.role, Role::Listed(_)));
+    let [record, id, modified] =
+        [("RecordID", record_id), ("ActivityID", stored(Part::Id)), ("LastModified", stored(Part::LastAt))];
+    let own =
+        lens.columns().iter().filter(|field| !field.name.starts_with('_') && !matches!(field.role, Role::Listed(_)));
     let own = own.map(|field| (&*field.name, field.expr.clone()));
     Ok(match columns {
         Columns::Instances => Shape::of(rows, [record, id].into_iter().chain(own).chain([modified])),
@@ -95,7 +97,8 @@ pub(super) fn shape(lens: &Lens<'_>, rows: Rows, columns: Columns) -> Result<Sha
 }
 
 fn link_columns(columns: Columns) -> Vec<(&'static str, Expr)> {
-    let ([kind, name, data, body], id) = (REFERENCE_PARTS.map(|part| ident("each").field(part)), ("ActivityID", ident("id")));
+    let ([kind, name, data, body], id) =
+        (REFERENCE_PARTS.map(|part| ident("each").field(part)), ("ActivityID", ident("id")));
     let [kind, name, body] = [("ReferenceType", kind), ("ReferenceName", name), ("LongReferenceData", body)];
     let rest = datafusion::functions::core::expr_fn::nullif(substr(data.clone(), lit(DATA_CHARS + 1)), lit(""));
     match columns {
@@ -103,7 +106,8 @@ fn link_columns(columns: Columns) -> Vec<(&'static str, Expr)> {
         Columns::Relationships => vec![id, kind, name, ("ReferenceData", data), body],
         _ => {
             let record = (columns == Columns::CompletedRelationships).then(|| ("RecordID", ident("record")));
-            let own = [id, name, ("ReferenceData", left(data, lit(DATA_CHARS))), kind, body, ("ReferenceDataExtend", rest)];
+            let own =
+                [id, name, ("ReferenceData", left(data, lit(DATA_CHARS))), kind, body, ("ReferenceDataExtend", rest)];
             record.into_iter().chain(own).collect()
         }
     }
@@ -113,7 +117,8 @@ fn link_columns(columns: Columns) -> Vec<(&'static str, Expr)> {
 fn from_store(lens: &Lens<'_>, name: &str, returns: DataType, make: fn(&[Links]) -> Result<ArrayRef>) -> Expr {
     let engine = lens.context.engine.clone();
     kernel(name.into(), returns, [Part::Group, Part::Id, Part::RunAt].map(stored).into(), move |rows| {
-        let (groups, times) = (rows[0].as_primitive::<UInt64Type>(), rows[2].as_primitive::<TimestampMicrosecondType>());
+        let (groups, times) =
+            (rows[0].as_primitive::<UInt64Type>(), rows[2].as_primitive::<TimestampMicrosecondType>());
         let names = izip!(groups.values(), rows[1].as_string_view(), times.values());
         let names = Vec::from_iter(names.map(|(group, id, time)| (*group, id.unwrap_or_default(), Time(*time))));
         make(&engine.links(&names).map_err(external)?)

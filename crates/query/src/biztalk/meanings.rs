@@ -5,19 +5,21 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, TimeUnit};
 use datafusion::common::DFSchema;
 use datafusion::common::config::ConfigOptions;
-use datafusion::optimizer::AnalyzerRule;
 use datafusion::error::Result;
 use datafusion::execution::{FunctionRegistry, SessionState};
 use datafusion::functions::math::expr_fn::round;
 use datafusion::functions::string::expr_fn::lower;
 use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawBinaryExpr};
-use datafusion::logical_expr::{Between, BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, binary_expr, cast, lit};
+use datafusion::logical_expr::{
+    Between, BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, binary_expr, cast, lit,
+};
+use datafusion::optimizer::AnalyzerRule;
 use datafusion::sql::sqlparser::ast::BinaryOperator;
 use milepost_model::time::DAY_MICROS;
 
 use super::dates::{DAY_ZERO_MICROS, to_time};
-use crate::table::STORED_ROWS;
 use crate::rewrites::{Rewrite, with_operands};
+use crate::table::STORED_ROWS;
 
 /// For planning a report.
 pub(crate) fn take_meanings(session: &mut SessionState) -> Result<()> {
@@ -64,7 +66,9 @@ impl ExprPlanner for Sums {
 
 fn compared(expr: &Expr) -> Option<Vec<&Expr>> {
     match expr {
-        Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.swap().and(op.negate()).is_some() => Some(vec![left, right]),
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.swap().and(op.negate()).is_some() => {
+            Some(vec![left, right])
+        }
         Expr::Between(Between { expr, low, high, .. }) => Some(vec![expr, low, high]),
         Expr::InList(among) => Some([&*among.expr].into_iter().chain(&among.list).collect()),
         _ => None,
@@ -83,7 +87,10 @@ fn ignore_case(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     if let Expr::Case(case) = expr {
         let mut case = case.clone();
         case.expr = Some(lower(*case.expr.filter(|own| is_text(&&**own))?).into());
-        case.when_then_expr.iter_mut().filter(|it| is_text(&&*it.0)).for_each(|(when, _)| **when = lower(*when.clone()));
+        case.when_then_expr
+            .iter_mut()
+            .filter(|it| is_text(&&*it.0))
+            .for_each(|(when, _)| **when = lower(*when.clone()));
         return Some(Expr::Case(case));
     }
     // One ID is spelled alike in all tables, and a plain join lets a filter on it reach both sides.
@@ -95,7 +102,8 @@ fn ignore_case(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
 /// As a number, a date counts days from 1900, and the time between two counts days.
 fn dates_as_days(expr: &Expr, schema: &DFSchema) -> Option<Expr> {
     let Expr::Cast(conversion) = expr else { return None };
-    let (own, target) = (*conversion.expr.clone(), expr.get_type(schema).ok().filter(|it| it.is_floating() || *it == DataType::Int32)?);
+    let (own, target) =
+        (*conversion.expr.clone(), expr.get_type(schema).ok().filter(|it| it.is_floating() || *it == DataType::Int32)?);
     let micros = match own.get_type(schema).ok()? {
         DataType::Timestamp(..) => cast(to_time().call(vec![own]), DataType::Int64) - lit(DAY_ZERO_MICROS),
         DataType::Duration(_) => cast(cast(own, DataType::Duration(TimeUnit::Microsecond)), DataType::Int64),

@@ -39,7 +39,8 @@ fn minutes(period: &Period) -> Option<i64> {
 /// As it was written if BAM has its unit, or else in minutes.
 fn in_units(period: &Period) -> (&'static str, Option<i64>) {
     let as_written = period.text.split_once(' ').and_then(|(count, word)| {
-        let unit = ["MONTH", "DAY", "HOUR"].into_iter().find(|unit| unit.eq_ignore_ascii_case(word.trim_end_matches('s')));
+        let unit =
+            ["MONTH", "DAY", "HOUR"].into_iter().find(|unit| unit.eq_ignore_ascii_case(word.trim_end_matches('s')));
         Some((unit?, Some(count.parse().ok()?)))
     });
     as_written.unwrap_or(("MINUTE", minutes(period)))
@@ -60,7 +61,11 @@ fn aggregations(context: &Context) -> Result<Shape> {
     let (definitions, mut all) = (context.state.definitions(), Vec::new());
     for (view_name, view) in definitions.views.iter() {
         let own = definitions.facets(view).flat_map(|(_, facet)| facet.aggregations.iter());
-        all.extend(own.map(|(name, it)| (view_name, name, it.window.as_ref().and_then(|it| minutes(&Period::parse(it).ok()?)))));
+        all.extend(
+            own.map(|(name, it)| {
+                (view_name, name, it.window.as_ref().and_then(|it| minutes(&Period::parse(it).ok()?)))
+            }),
+        );
     }
     table([
         ("CubeName", texts(all.iter().map(|it| it.0))),
@@ -74,7 +79,8 @@ fn aggregations(context: &Context) -> Result<Shape> {
 
 /// There are none: all completed instances are in `bam_ACTIVITY_Completed`.
 fn partitions(_: &Context) -> Result<Shape> {
-    let [text, number, time] = [DataType::Utf8, DataType::Int64, time_type()].map(|kind| move || new_empty_array(&kind));
+    let [text, number, time] =
+        [DataType::Utf8, DataType::Int64, time_type()].map(|kind| move || new_empty_array(&kind));
     table([
         ("ActivityName", text()),
         ("InstancesTable", text()),

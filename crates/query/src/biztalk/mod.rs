@@ -7,6 +7,7 @@ mod aggregations;
 mod dates;
 mod functions;
 mod instances;
+mod is_null;
 mod meanings;
 mod metadata;
 mod names;
@@ -18,13 +19,16 @@ use std::sync::Arc;
 use datafusion::catalog::TableProvider;
 use datafusion::datasource::ViewTable;
 use datafusion::error::Result;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, ScalarUDF};
 use milepost_model::names::fold_case;
 
-pub(crate) use self::dates::functions as date_functions;
 pub(crate) use self::meanings::{take_meanings, with_meanings};
 pub(crate) use self::names::{SCHEMA, Tables};
-pub(crate) use self::syntax::{is_report, translate, without_preamble};
+pub(crate) use self::syntax::{drop_bare_hints, is_report, translate, without_preamble};
+
+pub(crate) fn functions() -> impl Iterator<Item = ScalarUDF> {
+    dates::functions().into_iter().chain([is_null::function()])
+}
 
 /// A table whose name does not depend on the definitions.
 type Fixed = (&'static str, fn(&crate::view::Context) -> Result<Shape>);

@@ -75,7 +75,9 @@ impl Tables {
     fn all(&self) -> Vec<(String, Table<'_>)> {
         let (definitions, caller, mut all) = (self.context.state.definitions(), &self.context.caller, Vec::new());
         let instances = |name: &str, subject: &Subject, kinds: &[(&str, Rows, Columns)]| {
-            let table = |(ending, rows, columns): &(_, _, _)| (format!("bam_{name}_{ending}"), Table::Instances(subject.clone(), *rows, *columns));
+            let table = |(ending, rows, columns): &(_, _, _)| {
+                (format!("bam_{name}_{ending}"), Table::Instances(subject.clone(), *rows, *columns))
+            };
             Vec::from_iter(kinds.iter().map(table))
         };
         for (name, view) in definitions.views.iter().filter(|(name, _)| caller.reads(name)) {
@@ -90,7 +92,12 @@ impl Tables {
                 all.extend(cube.iter().flat_map(|cube| instances(cube, &subject, &OF_CUBE)));
                 for (aggregation, layout) in facet.aggregations.iter() {
                     for owner in [Some(name), cube.as_deref()].into_iter().flatten() {
-                        let table = |(ending, totals)| (format!("bam_{owner}_{aggregation}_{ending}"), Table::Aggregation(subject.clone(), layout, totals));
+                        let table = |(ending, totals)| {
+                            (
+                                format!("bam_{owner}_{aggregation}_{ending}"),
+                                Table::Aggregation(subject.clone(), layout, totals),
+                            )
+                        };
                         all.extend(OF_AGGREGATION.map(table));
                     }
                 }
@@ -101,7 +108,12 @@ impl Tables {
                 let subject = Subject { view: None, activity: Some(activity.name().into()) };
                 all.extend(activity.label.names().flat_map(|name| instances(name, &subject, &OF_ACTIVITY)));
             }
-            all.extend(metadata::TABLES.into_iter().chain(tracking::TABLES).map(|(name, shape)| (name.into(), Table::Fixed(shape))));
+            all.extend(
+                metadata::TABLES
+                    .into_iter()
+                    .chain(tracking::TABLES)
+                    .map(|(name, shape)| (name.into(), Table::Fixed(shape))),
+            );
         }
         all
     }
@@ -115,7 +127,10 @@ impl Tables {
             }
             Some((_, Table::Fixed(shape))) => shape(&self.context),
             None => {
-                let (among, hint) = (if self.context.caller.reads_all() { "" } else { " among your views'" }, suggest(name, all.iter().map(|it| &*it.0)));
+                let (among, hint) = (
+                    if self.context.caller.reads_all() { "" } else { " among your views'" },
+                    suggest(name, all.iter().map(|it| &*it.0)),
+                );
                 Err(external(Error::Invalid(format!("there is no table {}{among}; {hint}", quote(name)))))
             }
         }
@@ -134,7 +149,9 @@ impl SchemaProvider for Tables {
 
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         let shape = self.shape(name).await?;
-        self.spellings.lock().extend(shape.columns.iter().map(|(name, _)| (fold_case(name).into_owned(), name.clone())));
+        self.spellings
+            .lock()
+            .extend(shape.columns.iter().map(|(name, _)| (fold_case(name).into_owned(), name.clone())));
         shape.into_table().map(Some)
     }
 }

@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::ast::{
     TopQuantity, UnaryOperator, Value, VisitMut, VisitorMut,
 };
 use datafusion::sql::sqlparser::keywords::Keyword;
-use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
+use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Whitespace};
 use itertools::Itertools;
 use milepost_model::definitions::Definitions;
 
@@ -15,7 +15,8 @@ use super::SCHEMA;
 use super::functions::{conversion, rewrite_call, text};
 
 /// Settings that change nothing here.
-const IDLE_LINES: [&str; 6] = ["use ", "set nocount ", "set transaction isolation ", "set ansi_", "set quoted_identifier on", "--"];
+const IDLE_LINES: [&str; 6] =
+    ["use ", "set nocount ", "set transaction isolation ", "set ansi_", "set quoted_identifier on", "--"];
 
 fn is_table(name: &str, definitions: &Definitions) -> bool {
     let has_prefix = |prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
@@ -29,10 +30,26 @@ pub(crate) fn is_report(tokens: &[TokenWithSpan], definitions: &Definitions) -> 
         (_, Token::Word(schema), Token::Period) => schema.value.eq_ignore_ascii_case(SCHEMA),
         (Token::Period, Token::Period, Token::Word(name)) => is_table(&name.value, definitions),
         (_, Token::Word(before), Token::Word(name)) => {
-            matches!(before.keyword, Keyword::FROM | Keyword::JOIN | Keyword::DESCRIBE) && is_table(&name.value, definitions)
+            matches!(before.keyword, Keyword::FROM | Keyword::JOIN | Keyword::DESCRIBE)
+                && is_table(&name.value, definitions)
         }
         _ => false,
     })
+}
+
+/// `(NOLOCK)` with no `WITH` before it would be read as a list of columns.
+pub(crate) fn drop_bare_hints(tokens: &mut [TokenWithSpan]) {
+    let is =
+        |token: &Token, wanted: &str| matches!(token, Token::Word(word) if word.value.eq_ignore_ascii_case(wanted));
+    let words = Vec::from_iter(tokens.iter().positions(|token| !matches!(token.token, Token::Whitespace(_))));
+    for four in words.array_windows::<4>() {
+        if let [before, Token::LParen, hint, Token::RParen] = four.map(|at| &tokens[at].token)
+            && is(hint, "nolock")
+            && !is(before, "with")
+        {
+            four[1..].iter().for_each(|at| tokens[*at].token = Token::Whitespace(Whitespace::Space));
+        }
+    }
 }
 
 /// Empties the lines that a script has before and after its query, so that errors still name the right line.
@@ -40,7 +57,10 @@ pub(crate) fn without_preamble(sql: &str) -> String {
     let is_go = |line: &&str| ["go", ""].iter().any(|idle| line.trim().eq_ignore_ascii_case(idle));
     let is_idle = |line: &&str| {
         let line = line.trim().to_ascii_lowercase();
-        is_go(&&*line) || (IDLE_LINES.iter().any(|idle| line.starts_with(idle)) && !line.contains("select") && !line.contains('\r'))
+        is_go(&&*line)
+            || (IDLE_LINES.iter().any(|idle| line.starts_with(idle))
+                && !line.contains("select")
+                && !line.contains('\r'))
     };
     let lines = Vec::from_iter(sql.split('\n'));
     let first = lines.iter().take_while(|line| is_idle(line)).count();
@@ -69,7 +89,9 @@ fn limit(top: Top) -> Result<Option<LimitClause>, String> {
     });
     match count {
         Some(count) if top.percent && count.to_string() == "100" => Ok(None),
-        _ if top.percent || top.with_ties => Err("TOP takes a count of rows; for PERCENT or WITH TIES, filter on a rank".into()),
+        _ if top.percent || top.with_ties => {
+            Err("TOP takes a count of rows; for PERCENT or WITH TIES, filter on a rank".into())
+        }
         limit => Ok(Some(LimitClause::LimitOffset { limit, offset: None, limit_by: Vec::new() })),
     }
 }
@@ -80,9 +102,24 @@ fn enclose_tops(body: &mut SetExpr) {
     for side in [left, right] {
         enclose_tops(side);
         if matches!(&**side, SetExpr::Select(select) if select.top.is_some()) {
-            let (with, order_by, limit_clause, fetch, locks, for_clause, settings, format_clause, pipe_operators) = Default::default();
+            let (with, order_by, limit_clause, fetch, locks, for_clause, settings, format_clause, pipe_operators) =
+                Default::default();
             let body = side.clone();
-            **side = SetExpr::Query(Query { with, body, order_by, limit_clause, fetch, locks, for_clause, settings, format_clause, pipe_operators }.into());
+            **side = SetExpr::Query(
+                Query {
+                    with,
+                    body,
+                    order_by,
+                    limit_clause,
+                    fetch,
+                    locks,
+                    for_clause,
+                    settings,
+                    format_clause,
+                    pipe_operators,
+                }
+                .into(),
+            );
         }
     }
 }
@@ -120,21 +157,38 @@ impl Translator<'_> {
             _ if !self.is_report => return Ok(()),
             Expr::Identifier(name) if name.quote_style.is_none() => match &*name.value {
                 "true" | "false" => Expr::value(Value::Boolean(name.value == "true")),
-                variable if variable.starts_with('@') => return Err(format!("there are no variables; write the value of {variable}")),
+                variable if variable.starts_with('@') => {
+                    return Err(format!("there are no variables; write the value of {variable}"));
+                }
                 _ => return Ok(()),
             },
-            Expr::CompoundIdentifier(parts) if parts.len() == 4 && parts[1].value == SCHEMA => Expr::CompoundIdentifier(parts.split_off(1)),
-            Expr::Cast { kind, expr, data_type, .. } => conversion(taken(expr), data_type.clone(), kind.clone(), None)?,
-            Expr::Convert { is_try, expr, data_type: Some(data_type), styles, .. } => {
-                conversion(taken(expr), data_type.clone(), if *is_try { CastKind::TryCast } else { CastKind::Cast }, styles.first())?
+            Expr::CompoundIdentifier(parts) if parts.len() == 4 && parts[1].value == SCHEMA => {
+                Expr::CompoundIdentifier(parts.split_off(1))
             }
+            Expr::Cast { kind, expr, data_type, .. } => conversion(taken(expr), data_type.clone(), kind.clone(), None)?,
+            Expr::Convert { is_try, expr, data_type: Some(data_type), styles, .. } => conversion(
+                taken(expr),
+                data_type.clone(),
+                if *is_try { CastKind::TryCast } else { CastKind::Cast },
+                styles.first(),
+            )?,
             Expr::Like { negated, any, expr, pattern, escape_char } => match (&**pattern, &*escape_char) {
                 (Expr::Value(given), None) if given.to_string().contains(['[', '\\']) => {
                     let regex = text(&pattern_as_regex(&given.value.clone().into_string().unwrap_or_default()));
-                    let matches = Expr::BinaryOp { left: taken(expr).into(), op: BinaryOperator::PGRegexIMatch, right: regex.into() };
+                    let matches = Expr::BinaryOp {
+                        left: taken(expr).into(),
+                        op: BinaryOperator::PGRegexIMatch,
+                        right: regex.into(),
+                    };
                     if *negated { Expr::UnaryOp { op: UnaryOperator::Not, expr: matches.into() } } else { matches }
                 }
-                _ => Expr::ILike { negated: *negated, any: *any, expr: taken(expr).into(), pattern: taken(pattern).into(), escape_char: escape_char.take() },
+                _ => Expr::ILike {
+                    negated: *negated,
+                    any: *any,
+                    expr: taken(expr).into(),
+                    pattern: taken(pattern).into(),
+                    escape_char: escape_char.take(),
+                },
             },
             _ => return Ok(()),
         };
@@ -147,6 +201,12 @@ impl VisitorMut for Translator<'_> {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<String> {
         enclose_tops(&mut query.body);
+        if let Some(LimitClause::LimitOffset { limit: limit @ None, .. }) = &mut query.limit_clause {
+            *limit = query
+                .fetch
+                .take_if(|it| !it.percent && !it.with_ties && it.quantity.is_some())
+                .and_then(|it| it.quantity);
+        }
         let SetExpr::Select(select) = &mut *query.body else { return ControlFlow::Continue(()) };
         flow(match select.top.take() {
             Some(_) if query.limit_clause.is_some() => Err("a query has both TOP and LIMIT or OFFSET; keep one".into()),

@@ -29,7 +29,8 @@ fn messages(context: &Context) -> Result<Shape> {
     let records = Arc::new(RecordsTable::new(context, |record| record.direction.is_some()));
     let property = |name: &str| property().call(vec![ident("properties"), lit(name)]);
     let port = when(ident("kind").is_null().or(ident("kind").not_eq(lit("process"))), ident("service")).end()?;
-    let key = [ident("instance"), ident("direction"), ident("message"), cast(ident("at"), DataType::Int64), ident("seq")];
+    let key =
+        [ident("instance"), ident("direction"), ident("message"), cast(ident("at"), DataType::Int64), ident("seq")];
     let columns = [
         ("Event/EventID", concat_ws(lit("/"), key.map(|part| cast(part, DataType::Utf8View)).into())),
         ("Event/Timestamp", ident("at")),
@@ -50,7 +51,8 @@ fn messages(context: &Context) -> Result<Shape> {
 
 fn services(context: &Context) -> Result<Shape> {
     let lens = context.lens(&Subject { view: None, activity: Some(tracking::NAME.into()) }).map_err(external)?;
-    let [service, kind, state, started, ended, error] = [SERVICE, KIND, STATE, STARTED, ENDED, ERROR].map(|it| stored(Part::Item(it)));
+    let [service, kind, state, started, ended, error] =
+        [SERVICE, KIND, STATE, STARTED, ENDED, ERROR].map(|it| stored(Part::Item(it)));
     let (is, micros) = (|word: &str| state.clone().eq(lit(word)), |time: &Expr| cast(time.clone(), DataType::Int64));
     let columns = [
         ("Service/Name", service),
@@ -60,7 +62,10 @@ fn services(context: &Context) -> Result<Shape> {
         ("Service/ServiceClassGUID", unknown()),
         ("ServiceInstance/InstanceID", stored(Part::Id)),
         ("ServiceInstance/ActivityID", stored(Part::Id)),
-        ("ServiceInstance/State", when(is("completed"), lit("Completed")).when(is("failed"), lit("Error")).otherwise(lit("Started"))?),
+        (
+            "ServiceInstance/State",
+            when(is("completed"), lit("Completed")).when(is("failed"), lit("Error")).otherwise(lit("Started"))?,
+        ),
         ("ServiceInstance/StartTime", started.clone()),
         ("ServiceInstance/EndTime", ended.clone()),
         ("ServiceInstance/Duration", (micros(&ended) - micros(&started)) / lit(1000i64)),

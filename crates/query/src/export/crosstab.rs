@@ -64,11 +64,14 @@ impl Crosstab<'_> {
             true => axis,
             false => {
                 names.push(self.names[axis.clone()].join(" / "));
-                columns.push(Arc::new(StringArray::from_iter_values(members.iter().map(|row| label(&row[axis.clone()])))) as ArrayRef);
+                columns
+                    .push(Arc::new(StringArray::from_iter_values(members.iter().map(|row| label(&row[axis.clone()]))))
+                        as ArrayRef);
                 names.len() - 1..names.len()
             }
         });
-        let all = RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|it| ("", it, true))).map_err(failed)?;
+        let all =
+            RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|it| ("", it, true))).map_err(failed)?;
         let leaves = filter_record_batch(&all, &BooleanArray::from_unary(masks, |mask| mask == 0)).map_err(failed)?;
         let mut book = Book::new(&leaves.schema(), names)?;
         book.write(&leaves, |_, _| {})?;
@@ -78,7 +81,9 @@ impl Crosstab<'_> {
         table = book.names[across_fields].iter().fold(table, |table, name| table.add_column_field(name));
         for (name, function) in book.names[levels..].iter().zip(&self.functions) {
             let function = totalled_by(*function).unwrap_or(PivotTableFunction::Average);
-            table = table.add_value_field(&PivotTableValueField::new(name).set_function(function).set_custom_name(book.caption(name)));
+            table = table.add_value_field(
+                &PivotTableValueField::new(name).set_function(function).set_custom_name(book.caption(name)),
+            );
         }
         let (summary, plot) = self.summary(&members, &book.styles)?;
         book.finish(summary, &plot, table, &self.remarks(adds_up))
@@ -90,27 +95,41 @@ impl Crosstab<'_> {
         let (down, measures) = (levels - self.about.across, &self.names[levels..self.names.len() - 1]);
         let is_shown = |axis: &&[Option<String>]| axis.iter().map(Option::is_some).all_equal();
         let lines = Vec::from_iter(members.iter().map(|row| &row[..down]).filter(is_shown).unique());
-        let headings = Vec::from_iter(self.about.across_order.iter().map(|row| &members[*row][down..]).filter(is_shown).unique());
+        let headings =
+            Vec::from_iter(self.about.across_order.iter().map(|row| &members[*row][down..]).filter(is_shown).unique());
         if headings.len() * measures.len() > usize::from(u16::MAX / 5) {
-            return Err(milepost_engine::Error::Invalid("the pivot is too wide for a sheet; move a level to its rows".into()));
+            return Err(milepost_engine::Error::Invalid(
+                "the pivot is too wide for a sheet; move a level to its rows".into(),
+            ));
         }
         let mut series = Vec::new();
-        for (column, (heading, (position, measure))) in (1..).zip(headings.iter().cartesian_product(measures.iter().enumerate())) {
+        for (column, (heading, (position, measure))) in
+            (1..).zip(headings.iter().cartesian_product(measures.iter().enumerate()))
+        {
             let name = [label(heading), measure.clone()].into_iter().filter(|it| !it.is_empty()).join(": ");
-            sheet.set_column_width(column, 18).and_then(|it| it.write_string_with_format(0, column, name, &styles.bold)).map_err(failed)?;
+            sheet
+                .set_column_width(column, 18)
+                .and_then(|it| it.write_string_with_format(0, column, name, &styles.bold))
+                .map_err(failed)?;
             series.extend((position == 0 && !heading.contains(&None)).then_some(column));
         }
         let corner = self.names[..down].join(" / ");
-        sheet.set_column_width(0, 28).and_then(|it| it.write_string_with_format(0, 0, &corner, &styles.bold)).map_err(failed)?;
+        sheet
+            .set_column_width(0, 28)
+            .and_then(|it| it.write_string_with_format(0, 0, &corner, &styles.bold))
+            .map_err(failed)?;
         for (row, line) in (1..).zip(&lines) {
             styles.write(&mut sheet, (row, 0), Kind::Text, &if down == 0 { TOTAL.into() } else { label(line) })?;
         }
-        let [rows, columns]: [HashMap<_, _>; 2] = [&lines, &headings].map(|axis| axis.iter().copied().zip(0..).collect());
+        let [rows, columns]: [HashMap<_, _>; 2] =
+            [&lines, &headings].map(|axis| axis.iter().copied().zip(0..).collect());
         let mut cell = 0;
         for_each_cell(&self.part(levels..levels + measures.len())?, |measure, kind, text| {
             let (line, heading) = members[cell / measures.len()].split_at(down);
             cell += 1;
-            let (Some(row), Some(column), Some(text)) = (rows.get(line), columns.get(heading), text) else { return Ok(()) };
+            let (Some(row), Some(column), Some(text)) = (rows.get(line), columns.get(heading), text) else {
+                return Ok(());
+            };
             styles.write(&mut sheet, (1 + *row as u32, (1 + column * measures.len() + measure) as u16), kind, text)
         })?;
         let plot = Plot {

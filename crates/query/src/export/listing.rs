@@ -22,8 +22,14 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(super) fn new(schema: &Schema, names: Vec<String>) -> Result<Self> {
-        let counts = schema.fields().iter().map(|field| (Kind::of(field.data_type()) == Kind::Text).then(BTreeMap::new));
-        Ok(Self { counts: counts.collect(), has_gaps: vec![false; names.len()], book: Book::new(schema, names)?, rows: 0 })
+        let counts =
+            schema.fields().iter().map(|field| (Kind::of(field.data_type()) == Kind::Text).then(BTreeMap::new));
+        Ok(Self {
+            counts: counts.collect(),
+            has_gaps: vec![false; names.len()],
+            book: Book::new(schema, names)?,
+            rows: 0,
+        })
     }
 
     pub(super) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
@@ -45,22 +51,33 @@ impl Listing {
         let Self { book, counts, has_gaps, rows } = self;
         let few = counts.into_iter().zip(&book.names).filter_map(|(counts, name)| Some((counts?, name)));
         // One value, or one for each row, tells nothing. Items tell more than Milepost's own columns.
-        let best = few.min_by_key(|(counts, name)| (counts.len() < 2, counts.len() as u64 == rows, name.starts_with('_')));
+        let best =
+            few.min_by_key(|(counts, name)| (counts.len() < 2, counts.len() as u64 == rows, name.starts_with('_')));
         let counted = &book.names[has_gaps.iter().position(|has_gaps| !has_gaps).unwrap_or(0)];
         let caption = book.caption(if has_gaps.contains(&false) { "Rows" } else { "Values in the first column" });
-        let figure = PivotTableValueField::new(counted).set_function(PivotTableFunction::Count).set_custom_name(caption);
+        let figure =
+            PivotTableValueField::new(counted).set_function(PivotTableFunction::Count).set_custom_name(caption);
         let table = PivotTable::new().add_value_field(&figure);
         let (counts, name, table) = match best {
             Some((counts, name)) => (counts, &**name, table.add_row_field(name)),
             None => (BTreeMap::from([("All".into(), rows)]), "Result", table),
         };
         let mut summary = Worksheet::new();
-        summary.set_column_width(0, 28).and_then(|it| it.write_row_with_format(0, 0, [name, "Rows"], &book.styles.bold)).map_err(failed)?;
+        summary
+            .set_column_width(0, 28)
+            .and_then(|it| it.write_row_with_format(0, 0, [name, "Rows"], &book.styles.bold))
+            .map_err(failed)?;
         for (row, (member, count)) in (1..).zip(&counts) {
             book.styles.write(&mut summary, (row, 0), Kind::Text, member)?;
             summary.write_number(row, 1, *count as f64).map_err(failed)?;
         }
-        let plot = Plot { title: format!("Rows by {name}"), kind: ChartType::Column, rows: counts.len() as u32, series: vec![1], beside: 2 };
+        let plot = Plot {
+            title: format!("Rows by {name}"),
+            kind: ChartType::Column,
+            rows: counts.len() as u32,
+            series: vec![1],
+            beside: 2,
+        };
         book.finish(summary, &plot, table, &["Times are in UTC.".into()])
     }
 }

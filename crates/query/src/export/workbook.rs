@@ -57,15 +57,19 @@ fn serial(micros: i64) -> Option<f64> {
 impl Styles {
     /// A value that Excel would change stays text.
     pub(super) fn write(&self, sheet: &mut Worksheet, (row, column): (u32, u16), kind: Kind, text: &str) -> Result<()> {
-        let is_short = || text.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS;
+        let is_short =
+            || text.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS;
         let (number, style) = match kind {
             Kind::Timestamp => (Time::parse(text, None).ok().and_then(|time| serial(time.0)), Some(&self.time)),
             Kind::Date => {
-                let midnight = text.parse::<Date>().ok().and_then(|date| Time::at_offset(date.into(), jiff::tz::Offset::UTC).ok());
+                let midnight =
+                    text.parse::<Date>().ok().and_then(|date| Time::at_offset(date.into(), jiff::tz::Offset::UTC).ok());
                 (midnight.and_then(|time| serial(time.0)), Some(&self.date))
             }
             Kind::Integer | Kind::Decimal if !is_short() => (None, None),
-            Kind::Integer | Kind::Decimal | Kind::Float | Kind::Duration => (text.parse().ok().filter(|it: &f64| it.is_finite()), None),
+            Kind::Integer | Kind::Decimal | Kind::Float | Kind::Duration => {
+                (text.parse().ok().filter(|it: &f64| it.is_finite()), None)
+            }
             Kind::Boolean => return sheet.write_boolean(row, column, text == "true").map(drop).map_err(failed),
             Kind::Text => (None, None),
         };
@@ -96,7 +100,9 @@ impl Book {
         for ((column, name), field) in (0..).zip(names).zip(schema.fields()) {
             let name: String = name.chars().take(200).collect();
             let others = (2..).map(|number| format!("{name} {number}"));
-            let name = std::iter::once(name.clone()).chain(others).find(|it| !it.is_empty() && taken.insert(it.to_lowercase()));
+            let name = std::iter::once(name.clone())
+                .chain(others)
+                .find(|it| !it.is_empty() && taken.insert(it.to_lowercase()));
             let name = name.unwrap_or_default();
             let least = if matches!(Kind::of(field.data_type()), Kind::Timestamp | Kind::Text) { 20 } else { 12 };
             book.data.set_column_width(column, (name.chars().count() as u32 + 4).clamp(least, 40)).map_err(failed)?;
@@ -109,7 +115,9 @@ impl Book {
     /// `watch` is shown each cell.
     pub(super) fn write(&mut self, batch: &RecordBatch, mut watch: impl FnMut(usize, Option<&str>)) -> Result<()> {
         if batch.num_rows() > (MAX_ROWS - self.rows) as usize {
-            return Err(Error::Invalid(format!("a sheet holds {MAX_ROWS} rows; narrow the query, or use CSV or Parquet")));
+            return Err(Error::Invalid(format!(
+                "a sheet holds {MAX_ROWS} rows; narrow the query, or use CSV or Parquet"
+            )));
         }
         for_each_cell(batch, |column, kind, text| {
             self.rows += u32::from(column == 0);
@@ -124,7 +132,13 @@ impl Book {
         (0..).map(|spaces| format!("{wanted}{}", " ".repeat(spaces))).find(|name| !is_taken(name)).unwrap_or_default()
     }
 
-    pub(super) fn finish(mut self, mut summary: Worksheet, plot: &Plot, table: PivotTable, remarks: &[String]) -> Result<Vec<u8>> {
+    pub(super) fn finish(
+        mut self,
+        mut summary: Worksheet,
+        plot: &Plot,
+        table: PivotTable,
+        remarks: &[String],
+    ) -> Result<Vec<u8>> {
         let last = self.names.len().saturating_sub(1) as u16;
         let finish = || {
             self.data.set_name(DATA)?.set_freeze_panes(1, 0)?.autofilter(0, 0, self.rows, last)?;
@@ -154,7 +168,11 @@ impl Plot {
         }
         let is_cut = rows < self.rows || self.series.len() > CHARTED_SERIES;
         // The library would read a title like `Data!A1` as a reference to that cell.
-        let title = format!("{}{}", self.title.replace('!', "ǃ").trim_start_matches('='), if is_cut { " (the first ones)" } else { "" });
+        let title = format!(
+            "{}{}",
+            self.title.replace('!', "ǃ").trim_start_matches('='),
+            if is_cut { " (the first ones)" } else { "" }
+        );
         chart.title().set_name(&title);
         chart.set_width(720).set_height(400);
         chart

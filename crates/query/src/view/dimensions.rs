@@ -59,7 +59,9 @@ impl Lens<'_> {
     pub(crate) fn listed_dimensions(&self) -> Vec<Field> {
         let all = self.facet.dimensions.iter().sorted_by_key(|(_, it)| matches!(it, Dimension::Progress { .. }));
         let last_levels = all.filter_map(|(name, it)| self.declared_levels(name, it).ok()?.pop());
-        last_levels.filter(|level| matches!(level.role, Role::Listed(_)) && self.facet.dimensions.get(&level.name).is_some()).collect()
+        last_levels
+            .filter(|level| matches!(level.role, Role::Listed(_)) && self.facet.dimensions.get(&level.name).is_some())
+            .collect()
     }
 
     pub(crate) fn all_levels(&self) -> Vec<Field> {

@@ -4,7 +4,10 @@ use axum::Json;
 use axum::extract::Query;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use milepost_api::{Action, Activities, Convert, Converted, Deploy, Deployed, ExportQuery, Preview, Previewed, Rollback, Upload, Versions};
+use milepost_api::{
+    Action, Activities, Convert, Converted, Deploy, Deployed, ExportQuery, Preview, Previewed, Rollback, Upload,
+    Versions,
+};
 use milepost_engine::Error;
 use milepost_model::definitions::to_toml;
 use milepost_model::tracking::Incoming;

@@ -27,7 +27,8 @@ pub(super) async fn feeds(asker: Asker) -> Json<Feeds> {
     responses((status = 200, body = CreatedFeed, description = "The address, which is not shown again")))]
 pub(super) async fn create_feed(asker: Asker, Payload(request): Payload<NewFeed>) -> Result<Json<CreatedFeed>> {
     let request = NewFeed { query: asker.queries().check_feed(request.query).await?, ..request };
-    let (what, tell) = (format!("make feed {}", request.name), |made: &CreatedFeed| format!("number {}", made.about.number));
+    let (what, tell) =
+        (format!("make feed {}", request.name), |made: &CreatedFeed| format!("number {}", made.about.number));
     let create = |app: &crate::App, asker: &Asker| app.access.create_feed(&asker.caller, &asker.credential, request);
     asker.change(Action::Grant, what, create, tell).await.map(Json)
 }
@@ -50,7 +51,11 @@ pub(super) async fn revoke_feed(asker: Asker, Path(number): Path<u64>) -> Result
             ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub(super) async fn fetch(app: AppState, Path(file): Path<String>, options: Query<FeedOptions>) -> Result<Response> {
     let (secret, ending) = file.split_once('.').unwrap_or((&file, "csv"));
-    let gone = || Error::NotFound("no feed has this address; it is mistyped, revoked or expired, or its maker's access has ended".into());
+    let gone = || {
+        Error::NotFound(
+            "no feed has this address; it is mistyped, revoked or expired, or its maker's access has ended".into(),
+        )
+    };
     let (caller, query) = app.access.open_feed(secret).ok_or_else(gone)?;
     let format = match ending.parse().map_err(|remedy| Error::Invalid(format!("the ending is not known; {remedy}")))? {
         TableFormat::Csv if options.raw == Some(true) => TableFormat::RawCsv,

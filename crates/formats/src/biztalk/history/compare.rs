@@ -70,21 +70,35 @@ impl<'a> Comparison<'a> {
         self.statuses.extend(match export.table {
             Table::Active => vec![Status::Active, Status::Orphan],
             _ if export.name.to_ascii_lowercase().contains("allinstances") => vec![Status::Active, Status::Completed],
-            _ => [(summary.active, Status::Active), (summary.completed, Status::Completed)].into_iter().filter(|it| it.0 > 0).map(|it| it.1).collect(),
+            _ => [(summary.active, Status::Active), (summary.completed, Status::Completed)]
+                .into_iter()
+                .filter(|it| it.0 > 0)
+                .map(|it| it.1)
+                .collect(),
         });
-        self.modified = self.modified.into_iter().chain(summary.modified).reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
+        self.modified = self
+            .modified
+            .into_iter()
+            .chain(summary.modified)
+            .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
         for (item, is_exported) in self.is_exported.iter_mut().enumerate() {
             *is_exported |= export.layout.position(Column::Item(item)).is_some();
         }
         export.each_row(self.options, |row| {
-            let (id, given, mut values) = (row.need(Column::Id)?, row.values(self.options)?, vec!["".into(); self.options.items.len()]);
+            let (id, given, mut values) =
+                (row.need(Column::Id)?, row.values(self.options)?, vec!["".into(); self.options.items.len()]);
             given.iter().for_each(|(item, value)| values[*item] = value.text().replace(BETWEEN, " "));
             let status = match row.state()? {
                 State::Completed => Status::Completed,
                 State::Active { .. } => Status::Active,
                 State::Hidden { .. } => Status::Orphan,
             };
-            let own = Theirs { id: id.into(), status, modified: row.modified(self.options)?, values: values.join(BETWEEN).into() };
+            let own = Theirs {
+                id: id.into(),
+                status,
+                modified: row.modified(self.options)?,
+                values: values.join(BETWEEN).into(),
+            };
             let namesakes = self.theirs.entry(fold_case(id).into()).or_insert_with(|| Vec::with_capacity(1));
             // An active instance is in two of the tables.
             if !namesakes.iter().any(|other| (other.status, other.modified) == (own.status, own.modified)) {
@@ -126,10 +140,13 @@ impl<'a> Comparison<'a> {
     }
 
     fn compare(&mut self, ours: &csv::StringRecord) -> Result<()> {
-        let (id, status, last_at) = (&ours[0], &ours[1], Time::parse(&ours[2], None).map_err(|error| anyhow!("{error}"))?);
+        let (id, status, last_at) =
+            (&ours[0], &ours[1], Time::parse(&ours[2], None).map_err(|error| anyhow!("{error}"))?);
         let is_newer = self.modified.is_some_and(|(_, to)| last_at.0 > to.0.saturating_add(self.tolerance_micros));
         let namesakes = self.theirs.get_mut(&*fold_case(id));
-        let nearest = namesakes.and_then(|all| Some(all.swap_remove((0..all.len()).min_by_key(|at| (all[*at].modified.0 - last_at.0).abs())?)));
+        let nearest = namesakes.and_then(|all| {
+            Some(all.swap_remove((0..all.len()).min_by_key(|at| (all[*at].modified.0 - last_at.0).abs())?))
+        });
         let Some(theirs) = nearest else {
             let is_older = status == Status::Completed.name() && self.modified.is_some_and(|(from, _)| last_at < from);
             if !is_older && self.statuses.iter().any(|own| own.name() == status) {
@@ -138,9 +155,15 @@ impl<'a> Comparison<'a> {
             }
             return Ok(());
         };
-        let mut differences = Vec::from_iter((theirs.status.name() != status).then_some(("status", [theirs.status.name(), status])));
-        let pairs = itertools::izip!(&self.options.items, &self.is_exported, theirs.values.split(BETWEEN), ours.iter().skip(3));
-        differences.extend(pairs.filter(|(item, is_exported, one, other)| **is_exported && !self.is_same(item.kind, one, other)).map(|(item, _, one, other)| (item.name(), [one, other])));
+        let mut differences =
+            Vec::from_iter((theirs.status.name() != status).then_some(("status", [theirs.status.name(), status])));
+        let pairs =
+            itertools::izip!(&self.options.items, &self.is_exported, theirs.values.split(BETWEEN), ours.iter().skip(3));
+        differences.extend(
+            pairs
+                .filter(|(item, is_exported, one, other)| **is_exported && !self.is_same(item.kind, one, other))
+                .map(|(item, _, one, other)| (item.name(), [one, other])),
+        );
         *(if differences.is_empty() { &mut self.found.equal } else { &mut self.found.different }) += 1;
         differences.into_iter().for_each(|(what, sides)| self.list(id, what, sides, is_newer));
         Ok(())

@@ -61,7 +61,8 @@ impl<'a> Loader<'a> {
     pub fn send_instances(&mut self, export: &Export, send: Send<'_>) -> Result<()> {
         let (options, mut seen) = (self.options, foldhash::HashSet::default());
         export.each_row(options, |row| {
-            let (id, at, state, values) = (row.need(Column::Id)?, row.modified(options)?, row.state()?, row.values(options)?);
+            let (id, at, state, values) =
+                (row.need(Column::Id)?, row.modified(options)?, row.state()?, row.values(options)?);
             self.repeated_ids += u64::from(!seen.insert(self.key(id)));
             let latest = self.rows.entry(self.key(id)).or_insert((at, state));
             if (at, state == State::Completed) > (latest.0, latest.1 == State::Completed) {
@@ -73,12 +74,14 @@ impl<'a> Loader<'a> {
                 State::Hidden { has_ended } => (false, has_ended),
             };
             // BAM keeps no time of beginning. The first milestone is near it, which tells a reused ID from a slow instance.
-            let times = values.iter().filter_map(|(_, value)| if let Value::Time(time) = value { Some(*time) } else { None });
+            let times =
+                values.iter().filter_map(|(_, value)| if let Value::Time(time) = value { Some(*time) } else { None });
             let start = times.filter(|time| *time > UNDATED).fold(at, Time::min);
             if has_begun {
                 send(row.cells.line(), &Event { begin: true, seq: Some(-1), ..self.event(id, start) })?;
             }
-            let data = values.iter().map(|(item, value)| (options.items[*item].name().to_owned(), (&*value.text()).into()));
+            let data =
+                values.iter().map(|(item, value)| (options.items[*item].name().to_owned(), (&*value.text()).into()));
             send(row.cells.line(), &Event { end, seq: Some(0), data: data.collect(), ..self.event(id, at) })
         })
     }
@@ -107,13 +110,18 @@ impl<'a> Loader<'a> {
             let id = Self::owner(row)?;
             let start = self.starts.get(&self.key(id)).copied().flatten();
             self.stray_links += u64::from(start.is_none());
-            let (mut event, text) = (self.event(id, start.unwrap_or(UNDATED)), |column| row.text(column).unwrap_or_default());
-            let (kind, name, value) = (text(Column::Type), text(Column::Name), [text(Column::Data), text(Column::MoreData)].concat());
+            let (mut event, text) =
+                (self.event(id, start.unwrap_or(UNDATED)), |column| row.text(column).unwrap_or_default());
+            let (kind, name, value) =
+                (text(Column::Type), text(Column::Name), [text(Column::Data), text(Column::MoreData)].concat());
             if export.table == Table::Continuations {
                 let token = self.key(text(Column::Id));
                 self.open_tokens.get_or_insert_default().insert(token);
                 event.continues.push(text(Column::Id).into());
-            } else if same_name(kind, "Activity") && !value.is_empty() && activities.iter().any(|own| same_name(own, name)) {
+            } else if same_name(kind, "Activity")
+                && !value.is_empty()
+                && activities.iter().any(|own| same_name(own, name))
+            {
                 event.related.push(InstanceName { activity: name.into(), id: value });
             } else {
                 let body = row.text(Column::LongData).map(String::from);
@@ -127,7 +135,8 @@ impl<'a> Loader<'a> {
     pub fn closing(&self, token: &str, parent: &str, standing: Standing) -> Option<Event> {
         let (at, state) = *self.rows.get(&self.key(parent))?;
         let is_gone = self.open_tokens.as_ref().is_some_and(|open| !open.contains(&self.key(token)));
-        let has_ended = if state == State::Completed { standing.first_at <= at } else { is_gone && standing.last_at <= at };
+        let has_ended =
+            if state == State::Completed { standing.first_at <= at } else { is_gone && standing.last_at <= at };
         has_ended.then(|| Event { end: true, ..self.event(token, at) })
     }
 }

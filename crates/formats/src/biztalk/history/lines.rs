@@ -71,7 +71,8 @@ impl Cells {
     /// What a tool prints around the rows.
     fn is_decoration(&self) -> bool {
         let (first, is_alone) = (self.get(0), self.all().skip(1).all(str::is_empty));
-        let is_count = first.starts_with('(') && first.ends_with(')') && first[1..].starts_with(|c: char| c.is_ascii_digit());
+        let is_count =
+            first.starts_with('(') && first.ends_with(')') && first[1..].starts_with(|c: char| c.is_ascii_digit());
         self.is_blank()
             || (is_alone && (is_count || first.starts_with("Completion time:") || first.starts_with("sep=")))
             || self.all().all(|cell| cell.len() > 1 && cell.bytes().all(|byte| byte == b'-'))
@@ -85,7 +86,8 @@ fn each_line(
     has_quotes: bool,
     mut visit: impl FnMut(&Cells, &str) -> Result<()>,
 ) -> Result<()> {
-    let (mut cells, not_utf8) = (Cells::default(), |line| anyhow!("line {line} is not UTF-8 like the rest; name the file's --encoding"));
+    let (mut cells, not_utf8) =
+        (Cells::default(), |line| anyhow!("line {line} is not UTF-8 like the rest; name the file's --encoding"));
     let mut fill = |line: u64, fields: &mut dyn Iterator<Item = &[u8]>, line_break: &str| {
         cells.line = line;
         cells.text.clear();
@@ -140,7 +142,8 @@ pub(super) fn has_bams_header(head: &[u8]) -> bool {
 fn uses_quotes(head: &[u8], separator: u8, has_header: bool) -> bool {
     let (plain, quoted) = (sample(head, separator, false), sample(head, separator, true));
     let is_stray = |cell: &str| {
-        cell.strip_prefix('"').is_some_and(|rest| rest.replace("\"\"", "").split_once('"').is_some_and(|(_, after)| !after.is_empty()))
+        cell.strip_prefix('"')
+            .is_some_and(|rest| rest.replace("\"\"", "").split_once('"').is_some_and(|(_, after)| !after.is_empty()))
     };
     let cuts_otherwise = plain.iter().zip(&quoted).any(|(plain, quoted)| plain.ends.len() != quoted.ends.len());
     let is_bcp = !has_header && separator == b'\t' && !plain.iter().flat_map(Cells::all).any(|cell| cell == "NULL");
@@ -155,11 +158,20 @@ impl Layout {
             refuse_other_formats(&head)?;
         }
         let separators = options.separator.map_or(SEPARATORS.into(), |separator| vec![separator]);
-        if let Some((separator, (table, header))) = separators.iter().find_map(|it| Some((*it, header_in(&head, *it)?))) {
+        if let Some((separator, (table, header))) = separators.iter().find_map(|it| Some((*it, header_in(&head, *it)?)))
+        {
             let columns = table.columns_named(&Vec::from_iter(header.all()), &options.items, &options.activity)?;
-            return Ok(Self { table, columns, separator, header_line: header.line, has_quotes: uses_quotes(&head, separator, true) });
+            return Ok(Self {
+                table,
+                columns,
+                separator,
+                header_line: header.line,
+                has_quotes: uses_quotes(&head, separator, true),
+            });
         }
-        let table = table.context("it has no header of BAM's; call it after its table, like bam_Order_AllInstances.csv, or give --bam-table")?;
+        let table = table.context(
+            "it has no header of BAM's; call it after its table, like bam_Order_AllInstances.csv, or give --bam-table",
+        )?;
         let columns = table.columns(options.items.len());
         let layout = |separator: u8| {
             let has_quotes = uses_quotes(&head, separator, false);
@@ -167,7 +179,13 @@ impl Layout {
             let fit = (widths.iter().filter(|width| **width == columns.len()).count(), widths.iter().sum::<usize>());
             (fit, Self { table, columns: columns.clone(), separator, header_line: 0, has_quotes })
         };
-        separators.into_iter().rev().map(layout).max_by_key(|(fit, _)| *fit).map(|(_, layout)| layout).context("there is no separator")
+        separators
+            .into_iter()
+            .rev()
+            .map(layout)
+            .max_by_key(|(fit, _)| *fit)
+            .map(|(_, layout)| layout)
+            .context("there is no separator")
     }
 
     pub(super) fn position(&self, column: Column) -> Option<usize> {
@@ -193,9 +211,15 @@ impl Layout {
         )
     }
 
-    pub(super) fn read(&self, input: &Input, options: &Options, mut visit: impl FnMut(&Cells) -> Result<()>) -> Result<()> {
+    pub(super) fn read(
+        &self,
+        input: &Input,
+        options: &Options,
+        mut visit: impl FnMut(&Cells) -> Result<()>,
+    ) -> Result<()> {
         let width = self.columns.iter().rposition(|column| *column != Column::Nameless).map_or(0, |last| last + 1);
-        let holds_breaks = |position: usize| self.kind(position, options) == ItemType::Text && self.columns[position] != Column::Id;
+        let holds_breaks =
+            |position: usize| self.kind(position, options) == ItemType::Text && self.columns[position] != Column::Id;
         let mut finish = |row: &Cells| {
             if row.ends.len() < width || row.all().skip(width).any(|cell| !cell.is_empty()) {
                 bail!(self.wrong_width(row));
@@ -205,7 +229,8 @@ impl Layout {
         // The blank lines since the row, which are part of it only if it goes on.
         let (mut row, mut gap) = (Cells::default(), String::new());
         each_line(input.text()?, self.separator, self.has_quotes, |cells, line_break| {
-            let (filled, is_header) = (row.ends.len(), || cells.all().any(|cell| cell.eq_ignore_ascii_case("ActivityID")));
+            let (filled, is_header) =
+                (row.ends.len(), || cells.all().any(|cell| cell.eq_ignore_ascii_case("ActivityID")));
             let is_open = filled > 0 && filled <= width && holds_breaks(filled - 1);
             let ends_in_long_text = filled == width && self.columns[width - 1] == Column::LongData;
             if is_open && (filled < width || (ends_in_long_text && cells.ends.len() == 1 && !cells.is_decoration())) {

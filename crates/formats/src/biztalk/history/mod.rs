@@ -58,8 +58,12 @@ pub struct Summary {
 enum State {
     Completed,
     /// Its own ID may have ended, while a token has not.
-    Active { has_ended: bool },
-    Hidden { has_ended: bool },
+    Active {
+        has_ended: bool,
+    },
+    Hidden {
+        has_ended: bool,
+    },
 }
 
 /// One row of any of the tables.
@@ -71,7 +75,8 @@ struct Row<'a> {
 impl Export {
     /// Whether it is one by its name or by its header.
     pub fn is_one(name: &str, input: &Input) -> bool {
-        Table::of_file(name).is_some() || input.head(lines::SAMPLE_BYTES).is_ok_and(|head| lines::has_bams_header(&head))
+        Table::of_file(name).is_some()
+            || input.head(lines::SAMPLE_BYTES).is_ok_and(|head| lines::has_bams_header(&head))
     }
 
     /// `table` is needed only for a file that has neither a header nor the table's name.
@@ -81,7 +86,8 @@ impl Export {
         let mut survey = Survey::default();
         layout.read(&input, options, |cells| Ok(survey.note(&layout, cells, options)))?;
         let spellings = survey.settle(&layout, options)?;
-        let mut export = Self { name: name.into(), table: layout.table, summary: Summary::default(), input, layout, spellings };
+        let mut export =
+            Self { name: name.into(), table: layout.table, summary: Summary::default(), input, layout, spellings };
         export.summary = Summary { notes, ..export.summarise(options)? };
         Ok(export)
     }
@@ -140,11 +146,19 @@ impl<'a> Row<'a> {
     fn state(&self) -> Result<State> {
         if self.export.table == Table::Active {
             let has_ended = self.flag(Column::Complete)?;
-            return Ok(if self.flag(Column::Visible)? { State::Active { has_ended } } else { State::Hidden { has_ended } });
+            return Ok(if self.flag(Column::Visible)? {
+                State::Active { has_ended }
+            } else {
+                State::Hidden { has_ended }
+            });
         }
         let record = self.word(Column::Record);
         let is_number = |text: &str| crate::spelling::SpelledNumber::parse(text).is_some();
-        ensure!(record.is_none_or(is_number), "RecordID is no number; the columns may not be those of {}", self.export.table.name());
+        ensure!(
+            record.is_none_or(is_number),
+            "RecordID is no number; the columns may not be those of {}",
+            self.export.table.name()
+        );
         Ok(if record.is_some() { State::Completed } else { State::Active { has_ended: false } })
     }
 
@@ -154,8 +168,12 @@ impl<'a> Row<'a> {
         for (position, column) in self.export.layout.columns.iter().enumerate() {
             let Column::Item(item) = *column else { continue };
             let (own, cell) = (&options.items[item], self.export.spellings.text(self.cells.get(position)));
-            if let Some(cell) = cell.filter(|cell| own.kind == ItemType::Text || !crate::spelling::means_missing(cell)) {
-                values.push((item, self.export.spellings.value(own.kind, cell, options).with_context(|| own.name().to_owned())?));
+            if let Some(cell) = cell.filter(|cell| own.kind == ItemType::Text || !crate::spelling::means_missing(cell))
+            {
+                values.push((
+                    item,
+                    self.export.spellings.value(own.kind, cell, options).with_context(|| own.name().to_owned())?,
+                ));
             }
         }
         Ok(values)

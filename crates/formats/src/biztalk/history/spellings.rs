@@ -91,7 +91,11 @@ impl Spellings {
         }
         let spelled = SpelledTime::parse(cell, Extras::default());
         // Such as 05:07.3, which is all that Excel shows of SQL Server's times, and so all that it saves.
-        let hint = if cell.len() < 8 && cell.contains(':') { "; a spreadsheet has cut it, so export it again" } else { " like the others" };
+        let hint = if cell.len() < 8 && cell.contains(':') {
+            "; a spreadsheet has cut it, so export it again"
+        } else {
+            " like the others"
+        };
         let time = spelled.and_then(|time| time.instant(self.dates, zone, options.clock_change, cell));
         time.with_context(|| format!("{} is no date{hint}", quote(cell)))?
     }
@@ -99,7 +103,9 @@ impl Spellings {
     pub(super) fn value<'a>(&self, kind: ItemType, cell: &'a str, options: &Options) -> Result<Value<'a>> {
         let value = match kind {
             ItemType::Milestone => return self.time(cell, &options.zone, options).map(Value::Time),
-            ItemType::Text => return Value::parse(kind, cell.into(), None).map_err(|error| anyhow!("{} {error}", quote(cell))),
+            ItemType::Text => {
+                return Value::parse(kind, cell.into(), None).map_err(|error| anyhow!("{} {error}", quote(cell)));
+            }
             ItemType::Boolean => boolean(cell).map(Value::Boolean),
             _ => numbers(kind, cell).and_then(|mut readings| readings[self.decimal as usize].take()),
         };

@@ -91,7 +91,8 @@ impl Table {
     }
 
     pub fn name(self) -> &'static str {
-        ["instances", "Active", "Continuations", "AllRelationships", "ActiveRelationships", "completed relationships"][self as usize]
+        ["instances", "Active", "Continuations", "AllRelationships", "ActiveRelationships", "completed relationships"]
+            [self as usize]
     }
 
     pub fn has_instances(self) -> bool {
@@ -101,7 +102,8 @@ impl Table {
     /// As `select *` gives them.
     pub(super) fn columns(self, items: usize) -> Vec<Column> {
         use Column::{Complete, Data, Id, LongData, Modified, MoreData, Name, Parent, Record, Type, Visible};
-        let around_items = |before: &[Column]| before.iter().copied().chain((0..items).map(Column::Item)).chain([Modified]).collect();
+        let around_items =
+            |before: &[Column]| before.iter().copied().chain((0..items).map(Column::Item)).chain([Modified]).collect();
         match self {
             Self::Instances => around_items(&[Record, Id]),
             Self::Active => around_items(&[Id, Visible, Complete]),
@@ -129,14 +131,20 @@ impl Table {
     pub(super) fn columns_named(self, names: &[&str], items: &[Item], activity: &str) -> Result<Vec<Column>> {
         let (own, mut columns) = (self.columns(0), Vec::new());
         for name in names {
-            let item = || items.iter().position(|item| self.has_instances() && item.label.answers_to(name)).map(Column::Item);
+            let item =
+                || items.iter().position(|item| self.has_instances() && item.label.answers_to(name)).map(Column::Item);
             match Column::own_named(name).filter(|column| own.contains(column)).or_else(item) {
                 _ if name.is_empty() => columns.push(Column::Nameless),
-                Some(column) if columns.contains(&column) => bail!("the column {} is there twice; keep one", quote(name)),
+                Some(column) if columns.contains(&column) => {
+                    bail!("the column {} is there twice; keep one", quote(name))
+                }
                 Some(column) => columns.push(column),
                 None => {
                     let hint = suggest(name, items.iter().map(Item::name));
-                    bail!("{activity} has no item for the column {} ({hint}); deploy the item, or leave the column out", quote(name))
+                    bail!(
+                        "{activity} has no item for the column {} ({hint}); deploy the item, or leave the column out",
+                        quote(name)
+                    )
                 }
             }
         }

@@ -36,7 +36,8 @@ pub(super) fn read<'a>(files: &Files, opened: &'a [Opened], activities: &[Activi
         let activity = activity_named(activities, name).with_context(unknown)?;
         let options = Options {
             items: items_of(&activity),
-            zone: time::zone(spellings.zone.as_ref().or(activity.zone.as_ref()).map_or("UTC", |zone| zone)).map_err(|it| anyhow!(it))?,
+            zone: time::zone(spellings.zone.as_ref().or(activity.zone.as_ref()).map_or("UTC", |zone| zone))
+                .map_err(|it| anyhow!(it))?,
             activity: activity.name,
             clock_change: spellings.clock_change(),
             dates: spellings.dates(),
@@ -45,7 +46,8 @@ pub(super) fn read<'a>(files: &Files, opened: &'a [Opened], activities: &[Activi
         };
         let export = Export::open(&file.name, file.input.clone(), files.bam_table, &options);
         file.bar.finish_and_clear();
-        let set = sets.entry(options.activity.clone()).or_insert(Set { options, exports: Vec::new(), files: Vec::new() });
+        let set =
+            sets.entry(options.activity.clone()).or_insert(Set { options, exports: Vec::new(), files: Vec::new() });
         set.exports.push(export.with_context(|| format!("cannot read {}", file.name))?);
         set.files.push(file);
     }
@@ -75,7 +77,8 @@ impl Set<'_> {
     fn load(&self, client: &Client, activities: &[String]) -> Result<(Vec<Loaded>, Vec<String>)> {
         let (mut loader, activity) = (Loader::new(&self.options), &self.options.activity);
         let mut loaded = Vec::from_iter(self.exports.iter().map(|_| Loaded::default()));
-        let (instances, links): (Vec<_>, Vec<_>) = self.exports.iter().enumerate().partition(|(_, it)| it.table.has_instances());
+        let (instances, links): (Vec<_>, Vec<_>) =
+            self.exports.iter().enumerate().partition(|(_, it)| it.table.has_instances());
         let mut load = |index: usize, produce: &mut dyn FnMut(&mut Sender) -> Result<()>| {
             let bar = &self.files[index].bar;
             bar.reset();
@@ -93,7 +96,9 @@ impl Set<'_> {
             each_row(client, &starts, |[id, first_at]| time_in(first_at).map(|at| loader.note_start(id, at)))?;
         }
         for (index, export) in links {
-            load(index, &mut |sender| loader.send_links(export, activities, &mut |line, event| push(sender, line, event)))?;
+            load(index, &mut |sender| {
+                loader.send_links(export, activities, &mut |line, event| push(sender, line, event))
+            })?;
         }
         let open = format!(
             "select t.ActivityID, _id, _first_at, _last_at from dbo.{} t join {} on _id = ParentActivityID where _status <> 'completed'",
@@ -106,10 +111,15 @@ impl Set<'_> {
                 loader.closing(token, parent, standing).map_or(Ok(()), |event| push(sender, 0, &event))
             })
         })?;
-        let noted = |count: u64, noun, what: &str| (count > 0).then(|| format!("{activity}: {} {what}", counted(count, noun)));
+        let noted =
+            |count: u64, noun, what: &str| (count > 0).then(|| format!("{activity}: {} {what}", counted(count, noun)));
         let notes = [
             noted(closed.new, "open token", "had ended in BAM, and ended here too"),
-            noted(loader.repeated_ids, "row", "repeated an ID. Rows of one ID are one instance, unless `reuse_after` lies between them"),
+            noted(
+                loader.repeated_ids,
+                "row",
+                "repeated an ID. Rows of one ID are one instance, unless `reuse_after` lies between them",
+            ),
             noted(loader.stray_links, "link", "named an instance that is not loaded, which is an orphan until it is"),
         ];
         Ok((loaded, notes.into_iter().flatten().collect()))
@@ -117,10 +127,16 @@ impl Set<'_> {
 
     fn warnings(&self) -> impl Iterator<Item = String> {
         let has = |table| self.exports.iter().any(|export| export.table == table);
-        let is_partial = self.exports.iter().any(|export| export.summary.active > 0) && !(has(Table::Active) && has(Table::Continuations));
+        let is_partial = self.exports.iter().any(|export| export.summary.active > 0)
+            && !(has(Table::Active) && has(Table::Continuations));
         let activity = &self.options.activity;
-        let partial = format!("only bam_{activity}_Active and bam_{activity}_Continuations together tell what open instances wait for; load both");
-        let own = self.exports.iter().flat_map(|export| export.summary.notes.iter().map(|note| format!("{}: {note}", export.name)));
+        let partial = format!(
+            "only bam_{activity}_Active and bam_{activity}_Continuations together tell what open instances wait for; load both"
+        );
+        let own = self
+            .exports
+            .iter()
+            .flat_map(|export| export.summary.notes.iter().map(|note| format!("{}: {note}", export.name)));
         own.chain(is_partial.then_some(partial))
     }
 }
@@ -144,9 +160,13 @@ pub(super) fn run(files: &Files, opened: &[Opened], dry_run: bool, client: &Clie
             "new": loaded.as_ref().map(|it| it.new), "rejected": loaded.as_ref().map_or(&[][..], |it| &it.receipt.rejected),
         })
     });
-    output.print(&json!({ "dry_run": dry_run, "tables": Vec::from_iter(as_json), "notes": notes }), |page| summarise(page, &tables, &notes))?;
+    output.print(&json!({ "dry_run": dry_run, "tables": Vec::from_iter(as_json), "notes": notes }), |page| {
+        summarise(page, &tables, &notes)
+    })?;
     let receipts = tables.iter().filter_map(|(_, export, loaded)| Some((export, &loaded.as_ref()?.receipt)));
-    receipts.map(|(export, receipt)| fail_on_rejections(receipt).with_context(|| export.name.clone())).fold(Ok(()), Result::and)
+    receipts
+        .map(|(export, receipt)| fail_on_rejections(receipt).with_context(|| export.name.clone()))
+        .fold(Ok(()), Result::and)
 }
 
 fn summarise(page: &mut Page, tables: &[(&str, &Export, Option<Loaded>)], notes: &[String]) {
@@ -155,11 +175,20 @@ fn summarise(page: &mut Page, tables: &[(&str, &Export, Option<Loaded>)], notes:
         let day = |time: Time| time.to_string()[..10].to_owned();
         let range = summary.modified.map(|(from, to)| format!("{} to {}", day(from), day(to))).unwrap_or_default();
         let new = loaded.as_ref().map_or("(dry run)".into(), |loaded| number(loaded.new));
-        vec![name.clone(), number(summary.rows), state(summary.completed), state(summary.active), state(summary.hidden), range, new]
+        vec![
+            name.clone(),
+            number(summary.rows),
+            state(summary.completed),
+            state(summary.active),
+            state(summary.hidden),
+            range,
+            new,
+        ]
     };
     let header = ["File", "Rows", "Completed", "Active", "Hidden", "Last modified (UTC)", "New events"];
     page.grid(&header.map(|name| (name, !name.starts_with(['F', 'L']))), tables.iter().map(row));
     let has_hidden = tables.iter().any(|(_, export, _)| export.summary.hidden > 0);
-    page.remarks([has_hidden.then(|| "Hidden rows are orphans here, unless their ID has begun; see `milepost attention orphans`.".into())]);
+    page.remarks([has_hidden
+        .then(|| "Hidden rows are orphans here, unless their ID has begun; see `milepost attention orphans`.".into())]);
     notes.iter().for_each(|note| page.line(format!("Note: {note}.")));
 }

@@ -77,12 +77,21 @@ impl Args {
     }
 }
 
-pub(super) fn run(args: Args, activity: String, spellings: &Spellings, file: &Opened, dry_run: bool, client: &Client, output: &Output) -> Result<()> {
+pub(super) fn run(
+    args: Args,
+    activity: String,
+    spellings: &Spellings,
+    file: &Opened,
+    dry_run: bool,
+    client: &Client,
+    output: &Output,
+) -> Result<()> {
     let existing = activity_named(&client.activities()?.activities, &activity);
     let (options, Opened { name, input, bar, .. }) = (args.options(activity, existing, spellings), file);
 
     let load = || {
-        let import = Import::prepare(input.clone(), &options).with_context(|| format!("nothing was loaded from {name}"))?;
+        let import =
+            Import::prepare(input.clone(), &options).with_context(|| format!("nothing was loaded from {name}"))?;
         let files = vec![File { name: format!("import of {name}"), text: import.definitions() }];
         // A writer who is no designer loads into the activity as it is.
         let deployed = match if_allowed(client.deploy(&Deploy { files, dry_run }))? {
@@ -94,7 +103,11 @@ pub(super) fn run(args: Args, activity: String, spellings: &Spellings, file: &Op
         };
         bar.set_message("Loading");
         bar.reset();
-        let loaded = if dry_run { None } else { Some(send(client, |sender| import.convert(&mut |line, event| sender.push(line, event)))?) };
+        let loaded = if dry_run {
+            None
+        } else {
+            Some(send(client, |sender| import.convert(&mut |line, event| sender.push(line, event)))?)
+        };
         anyhow::Ok((import.report, deployed, loaded))
     };
     let outcome = load();

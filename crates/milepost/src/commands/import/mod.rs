@@ -93,9 +93,8 @@ fn send(client: &Client, produce: impl FnOnce(&mut Sender) -> Result<()>) -> Res
     };
     let before = counts()?;
     let receipt = send_all(client, Stream::Events, Mode::Direct, produce)
-    .context("the import is incomplete; running it again adds only what is missing")?;
+        .context("the import is incomplete; running it again adds only what is missing")?;
     let after = counts()?;
     let [new, unchanged, corrected] = std::array::from_fn(|index| after[index].saturating_sub(before[index]));
     Ok(Loaded { receipt, new, unchanged, corrected })
 }
-

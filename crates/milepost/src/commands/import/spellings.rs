@@ -86,7 +86,8 @@ impl Spellings {
             .with_style(ProgressStyle::with_template("{msg:8} {wide_bar} {percent:>3}%  {eta} left")?)
             .with_finish(ProgressFinish::AndClear)
             .with_message("Checking");
-        let (encoding, moving_bar) = (self.encoding.as_deref().map(milepost_formats::encoding_named).transpose()?, bar.clone());
+        let (encoding, moving_bar) =
+            (self.encoding.as_deref().map(milepost_formats::encoding_named).transpose()?, bar.clone());
         let input = Input::new(path, encoding, Arc::new(move |offset| moving_bar.set_position(offset)));
         Ok(Opened { name, input, bar, _spool: spool })
     }

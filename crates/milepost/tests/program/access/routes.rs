@@ -68,8 +68,14 @@ fn every_route_has_a_rule_and_keeps_it_for_each_role() {
             let number =
                 if path.starts_with("notices") { notices["notices"][0]["number"].to_string() } else { "1".into() };
             let id = if path.starts_with("messages") { "SECRET-m" } else { "A-1" };
-            let parts =
-                [("{activity}", "Order"), ("{view}", "Partner"), ("{name}", "P"), ("{file}", "none.csv"), ("{number}", &*number), ("{id}", id)];
+            let parts = [
+                ("{activity}", "Order"),
+                ("{view}", "Partner"),
+                ("{name}", "P"),
+                ("{file}", "none.csv"),
+                ("{number}", &*number),
+                ("{id}", id),
+            ];
             let reply = key.ask(
                 &server,
                 method,

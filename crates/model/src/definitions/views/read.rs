@@ -13,7 +13,17 @@ use crate::time_level::TimeLevel;
 type Result<T> = std::result::Result<T, Problem>;
 
 const FACET_KEYS: [&str; 11] = [
-    "show", "rows", "aliases", "groups", "durations", "dimensions", "measures", "layouts", "aggregations", "bam_name", "removed",
+    "show",
+    "rows",
+    "aliases",
+    "groups",
+    "durations",
+    "dimensions",
+    "measures",
+    "layouts",
+    "aggregations",
+    "bam_name",
+    "removed",
 ];
 const STAGE_DEPTH: usize = 14;
 
@@ -157,7 +167,12 @@ fn layout(entry: &Entry<'_>, old: Option<&Layout>) -> Result<Layout> {
     let window = settings.text("window")?.or(old.and_then(|old| old.window.clone()));
     match old {
         Some(old) if entry.children()?.iter().all(|it| it.key == "window") => Ok(Layout { window, ..old.clone() }),
-        _ => Ok(Layout { dimensions: names("dimensions")?, across: names("across")?, measures: names("measures")?, window }),
+        _ => Ok(Layout {
+            dimensions: names("dimensions")?,
+            across: names("across")?,
+            measures: names("measures")?,
+            window,
+        }),
     }
 }
 

@@ -108,7 +108,13 @@ impl Mapper {
 
     fn whole<'a>(&'a self, blank: Written<'a>) -> Written<'a> {
         let profile = &self.profile;
-        Written { begin: profile.begin, underway: profile.underway, end: profile.end, milestone: profile.milestone.as_deref(), ..blank }
+        Written {
+            begin: profile.begin,
+            underway: profile.underway,
+            end: profile.end,
+            milestone: profile.milestone.as_deref(),
+            ..blank
+        }
     }
 
     pub(super) fn refusal(&self, record: &Record<'_>, error: &str) -> Made {
