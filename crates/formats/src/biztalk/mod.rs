@@ -24,6 +24,9 @@ type Notes = Vec<String>;
 pub fn convert(files: Vec<(String, Vec<u8>)>) -> Result<Converted> {
     let mut converted = Converted::default();
     for (name, bytes) in files {
+        // A failed export leaves an empty file, which would pass as TOML.
+        let is_biztalks = [".xml", ".btt", ".xls", ".xlsx"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+        ensure!(!is_biztalks || bytes.trim_ascii().len() > 3, "{name} is empty; export it again");
         let mut notes = Notes::new();
         let text = to_toml(&bytes, &mut notes).with_context(|| format!("cannot read {name}"))?;
         converted.notes.extend(notes.iter().map(|note| format!("{name}: {note}")));
@@ -40,7 +43,7 @@ fn to_toml(bytes: &[u8], notes: &mut Notes) -> Result<String> {
         ensure!(in_workbook.is_none(), "its hidden sheet holds no XML; export the definition from Excel's BAM menu");
         return Ok(std::io::read_to_string(crate::decoded(std::io::Cursor::new(bytes.to_vec()), None)?)?);
     }
-    let document = parse_xml(text.as_str()).map_err(|error| anyhow!(error))?;
+    let document = parse_xml(text.as_str()).map_err(|error| anyhow!(error.replace("the body is", "it is")))?;
     let root = Element(document.root_element());
     let toml = match root.tag() {
         "BAMDefinition" => definition::convert(root, notes)?,

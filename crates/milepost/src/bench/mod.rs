@@ -1,6 +1,7 @@
 //! `milepost bench`: times a server of its own through the HTTP API, and checks its answers.
 
 mod alerts;
+mod biztalk;
 mod figures;
 mod messages;
 mod reads;
@@ -37,6 +38,9 @@ pub(crate) struct Args {
     /// Measure what 100 alerts cost instead, with as many orders again that wait for a deadline
     #[arg(long, conflicts_with_all = ["load", "messages"])]
     alerts: bool,
+    /// Measure loading an export of BAM's, old reports and downloads instead
+    #[arg(long, conflicts_with_all = ["load", "messages", "alerts"])]
+    biztalk: bool,
     /// Where to put its throw-away data [default: the temporary folder]
     #[arg(long, value_name = "DIR")]
     in_folder: Option<PathBuf>,
@@ -79,6 +83,7 @@ fn measure(args: &Args, output: &Output) -> Result<()> {
     let workload = match args {
         Args { messages: true, .. } => messages::measure,
         Args { alerts: true, .. } => alerts::measure,
+        Args { biztalk: true, .. } => biztalk::measure,
         _ => measure_orders,
     };
     workload(&mut figures, orders, folder.path())?;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use milepost_client::Client;
 
 use super::figures::Figures;
@@ -12,6 +12,8 @@ use super::figures::Figures;
 pub(super) struct Subject {
     process: Child,
     pub(super) client: Client,
+    url: String,
+    token: String,
 }
 
 impl Subject {
@@ -26,10 +28,23 @@ impl Subject {
             .take()
             .and_then(|stdout| BufReader::new(stdout).lines().next())
             .context("the server did not start")??;
-        let client = Client::new(serde_json::from_str::<serde_json::Value>(&line)?["url"].as_str(), Some(&token));
-        let subject = Self { process, client };
+        let url = serde_json::from_str::<serde_json::Value>(&line)?["url"].as_str().unwrap_or_default().to_owned();
+        let subject = Self { process, client: Client::new(Some(&url), Some(&token)), url, token };
         subject.client.status()?;
         Ok(subject)
+    }
+
+    /// Runs one of the program's commands against it.
+    pub(super) fn run(&self, args: &[&str], folder: &Path) -> Result<()> {
+        let mut command = Command::new(std::env::current_exe()?);
+        let ran = command
+            .args(args)
+            .current_dir(folder)
+            .env("MILEPOST_URL", &self.url)
+            .env("MILEPOST_TOKEN", &self.token)
+            .output()?;
+        ensure!(ran.status.success(), "{} failed: {}", args[0], String::from_utf8_lossy(&ran.stderr));
+        Ok(())
     }
 
     pub(super) fn note_peak(&self, figures: &mut Figures, name: &str) {

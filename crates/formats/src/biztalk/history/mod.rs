@@ -84,7 +84,10 @@ impl Export {
         let notes = Vec::from_iter(if input.encoding.is_none() { input.guess_encoding()? } else { None });
         let layout = Layout::find(&input, table.or(Table::of_file(name).map(|it| it.1)), options)?;
         let mut survey = Survey::default();
-        layout.read(&input, options, |cells| Ok(survey.note(&layout, cells, options)))?;
+        layout.read(&input, options, |cells| {
+            survey.note(&layout, cells, options);
+            Ok(())
+        })?;
         let spellings = survey.settle(&layout, options)?;
         let mut export =
             Self { name: name.into(), table: layout.table, summary: Summary::default(), input, layout, spellings };

@@ -4,6 +4,8 @@ use anyhow::{Result, bail};
 use milepost_model::definitions::Item;
 use milepost_model::names::{quote, suggest};
 
+use crate::spelling::bare;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
     /// `AllInstances`, the views that it joins, `Completed`, and BAMArchive's `Instances`.
@@ -70,7 +72,7 @@ impl Column {
     }
 
     pub(super) fn own_named(name: &str) -> Option<Self> {
-        COLUMNS.iter().find(|(_, own)| own.eq_ignore_ascii_case(name)).map(|(column, _)| *column)
+        COLUMNS.iter().find(|(_, own)| bare(own) == bare(name)).map(|(column, _)| *column)
     }
 }
 
@@ -133,7 +135,9 @@ impl Table {
         for name in names {
             let item =
                 || items.iter().position(|item| self.has_instances() && item.label.answers_to(name)).map(Column::Item);
-            match Column::own_named(name).filter(|column| own.contains(column)).or_else(item) {
+            // An item may be called `Activity ID`.
+            let is_exact = |column: &Column| column.name().eq_ignore_ascii_case(name) || item().is_none();
+            match Column::own_named(name).filter(|column| own.contains(column) && is_exact(column)).or_else(item) {
                 _ if name.is_empty() => columns.push(Column::Nameless),
                 Some(column) if columns.contains(&column) => {
                     bail!("the column {} is there twice; keep one", quote(name))
