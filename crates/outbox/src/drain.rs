@@ -36,7 +36,7 @@ fn statement(table: &str) -> String {
          select case
            when jsonb_typeof(one) <> 'object' then to_jsonb(one::text)
            when one ->> 'at' is not null then jsonb_build_object('source', $1::text) || one
-           else jsonb_build_object('source', $1::text, 'seq', id) || one || jsonb_build_object('at', created_at::timestamptz)
+           else jsonb_build_object('source', $1::text, 'seq', id * 1000000::bigint + place) || one || jsonb_build_object('at', created_at::timestamptz)
          end::text
          from taken, jsonb_array_elements(case jsonb_typeof(event) when 'array' then event else jsonb_build_array(event) end)
            with ordinality as events (one, place)

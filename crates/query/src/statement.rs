@@ -92,8 +92,8 @@ pub(crate) fn parse_condition(sql: &str) -> Result<Expr> {
 }
 
 pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
-    let mut tokens = tokenize(&biztalk::without_preamble(sql))?;
-    biztalk::drop_bare_hints(&mut tokens);
+    let mut tokens = tokenize(sql)?;
+    biztalk::drop_surroundings(&mut tokens);
     let is_report = biztalk::is_report(&tokens, definitions);
     // A report may still use what only our own dialect has.
     let parse = |tokens: &[TokenWithSpan]| match is_report {
@@ -105,6 +105,8 @@ pub(crate) fn parse(sql: &str, definitions: &Definitions) -> Result<Parsed> {
     let mut spellings = fold_words(&mut tokens);
     let mut statement = parse(&tokens)?;
     check_chains(&statement)?;
+    biztalk::unquote_aliases(&mut as_typed, is_report, str::to_owned);
+    biztalk::unquote_aliases(&mut statement, is_report, |name| fold_case(name).into());
     _ = visit_relations(&statement, |table| {
         let mut parts = table.0.iter().rev().filter_map(|part| Some(&part.as_ident()?.value));
         let activity = parts.next().and_then(|name| definitions.named(name).ok());

@@ -36,6 +36,7 @@ pub(super) fn convert(
     cubes: &[Cube<'_>],
     all_shown: &[Shown<'_>],
     places: &HashMap<&str, usize>,
+    deployed: &Named<AlertRule>,
     notes: &mut Notes,
 ) -> Named<AlertRule> {
     let mut rules = Named::default();
@@ -47,7 +48,12 @@ pub(super) fn convert(
             let shown = place.map(|place| &all_shown[place]).context("it names no activity of a view");
             match shown.and_then(|shown| Ok((alert.name()?, rule(group, alert, cube, shown)?))) {
                 Ok((name, rule)) => {
-                    let own = free_name(name, |name| rules.get(name).is_some());
+                    // BAM's names hold within a view, and ours across all.
+                    let is_of_another =
+                        |other: &AlertRule| !other.view.iter().zip(&rule.view).any(|(a, b)| same_name(a, b));
+                    let own = free_name(name, |name| {
+                        rules.get(name).is_some() || deployed.get(name).is_some_and(is_of_another)
+                    });
                     notes.extend(
                         (own != name).then(|| format!("{alert} is called {}, since its name is taken", quote(&own))),
                     );

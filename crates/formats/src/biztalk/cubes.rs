@@ -92,6 +92,7 @@ pub(super) fn convert<'a>(
 ) -> Result<Cube<'a>> {
     let (mut cube, Shown { facet, columns, .. }) =
         (Cube { element, place, measures: Vec::new(), dimensions: Vec::new() }, &mut *shown);
+    facet.bam_cubes.push(element.name()?.into());
     for part in element.children().filter(|part| part.tag() != "RealTimeAggregation") {
         if part.tag() == "Measure" {
             match formula(part, columns)? {

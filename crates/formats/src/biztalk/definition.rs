@@ -4,13 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 use foldhash::HashMap;
 use itertools::Itertools;
 use milepost_model::definitions::views::{Duration, Facet, RESERVED, Unit, View};
-use milepost_model::definitions::{Activity, ActivityNo, Definitions, Item, ItemNo, Label, to_toml};
+use milepost_model::definitions::{Activity, ActivityNo, Definitions, Item, ItemNo, Label};
 use milepost_model::limits;
 use milepost_model::names::{fold_case, quote, same_name};
 use milepost_model::value::ItemType;
 
 use super::element::Element;
-use super::{Notes, alerts, cubes, free_name, layouts, own_name};
+use super::{Notes, alerts, cubes, earlier, free_name, layouts, own_name};
 
 /// An alias, a group or a duration.
 pub(super) struct Column {
@@ -32,7 +32,7 @@ pub(super) struct Shown<'a> {
 /// An activity's number, and its items by ID.
 type Numbers<'a> = (ActivityNo, HashMap<&'a str, ItemNo>);
 
-pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
+pub(super) fn convert(root: Element<'_>, before: &Definitions, notes: &mut Notes) -> Result<String> {
     root.note_others(&["Activity", "View", "Cube", "Alerts", "Extension"], notes);
     for (tag, limit) in [("Activity", limits::ACTIVITIES), ("View", limits::NAMED_PARTS), ("Cube", limits::NAMED_PARTS)]
     {
@@ -61,22 +61,13 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
         all_cubes.push(cubes::convert(element, place, &mut all_shown[place], notes)?);
     }
     layouts::convert(root, &all_cubes, &mut all_shown, notes);
-    definitions.alerts = alerts::convert(root, &all_cubes, &all_shown, &places, notes);
+    definitions.alerts = alerts::convert(root, &all_cubes, &all_shown, &places, &before.alerts, notes);
     for Shown { view: name, activity, facet, .. } in all_shown {
         let mut view: View = definitions.views.get(&name).cloned().unwrap_or_default();
         view.facets.insert(activity, facet);
         definitions.views.insert(&name, view);
     }
-    // The file says nothing of these, so what users have set must stay.
-    let mut toml: toml_edit::DocumentMut = to_toml(&definitions).parse()?;
-    for (_, view) in
-        toml.get_mut("views").and_then(|views| views.as_table_mut()).into_iter().flat_map(|views| views.iter_mut())
-    {
-        if let Some(view) = view.as_table_mut() {
-            view.retain(|key, _| !["zone", "description"].contains(&key));
-        }
-    }
-    Ok(toml.to_string())
+    earlier::as_toml(definitions, before, notes)
 }
 
 /// The children with these tags, whose names must differ.

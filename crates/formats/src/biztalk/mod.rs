@@ -3,6 +3,7 @@
 mod alerts;
 mod cubes;
 mod definition;
+mod earlier;
 mod element;
 pub mod history;
 mod layouts;
@@ -13,6 +14,7 @@ mod workbook;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use milepost_api::{Converted, File};
 use milepost_content::{Format, Text, parse_xml};
+use milepost_model::definitions::{Definitions, apply_file};
 use milepost_model::limits;
 
 use self::element::Element;
@@ -21,21 +23,28 @@ use self::element::Element;
 type Notes = Vec<String>;
 
 /// Takes names with their bytes. TOML passes unchanged.
-pub fn convert(files: Vec<(String, Vec<u8>)>) -> Result<Converted> {
+///
+/// `deployed` is asked for only if a BAM definition is among them, which then keeps what it cannot say itself.
+pub fn convert(files: Vec<(String, Vec<u8>)>, deployed: &dyn Fn() -> Result<Definitions>) -> Result<Converted> {
     let mut converted = Converted::default();
     for (name, bytes) in files {
+        let before = || {
+            let mut definitions = deployed()?;
+            converted.files.iter().for_each(|file| _ = apply_file(&mut definitions, &file.text, &[]));
+            Ok(definitions)
+        };
         // A failed export leaves an empty file, which would pass as TOML.
         let is_biztalks = [".xml", ".btt", ".xls", ".xlsx"].iter().any(|ending| name.to_lowercase().ends_with(ending));
         ensure!(!is_biztalks || bytes.trim_ascii().len() > 3, "{name} is empty; export it again");
         let mut notes = Notes::new();
-        let text = to_toml(&bytes, &mut notes).with_context(|| format!("cannot read {name}"))?;
+        let text = to_toml(&bytes, &before, &mut notes).with_context(|| format!("cannot read {name}"))?;
         converted.notes.extend(notes.iter().map(|note| format!("{name}: {note}")));
         converted.files.push(File { name, text });
     }
     Ok(converted)
 }
 
-fn to_toml(bytes: &[u8], notes: &mut Notes) -> Result<String> {
+fn to_toml(bytes: &[u8], before: &dyn Fn() -> Result<Definitions>, notes: &mut Notes) -> Result<String> {
     ensure!(bytes.len() <= limits::BIZTALK_FILE_BYTES, "it is over {} MiB", limits::BIZTALK_FILE_BYTES >> 20);
     let in_workbook = workbook::is_workbook(bytes).then(|| workbook::definition_in(bytes)).transpose()?;
     let text = Text::decode(in_workbook.as_ref().map_or(bytes, |xml| xml.as_bytes()));
@@ -46,7 +55,7 @@ fn to_toml(bytes: &[u8], notes: &mut Notes) -> Result<String> {
     let document = parse_xml(text.as_str()).map_err(|error| anyhow!(error.replace("the body is", "it is")))?;
     let root = Element(document.root_element());
     let toml = match root.tag() {
-        "BAMDefinition" => definition::convert(root, notes)?,
+        "BAMDefinition" => definition::convert(root, &before()?, notes)?,
         "TrackingProfile" => profile::convert(root, notes)?,
         "InterceptorConfiguration" => {
             bail!("WCF and WF interceptors are not read; track those messages, and write a profile for each OnEvent")

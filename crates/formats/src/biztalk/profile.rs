@@ -11,7 +11,7 @@ use milepost_model::limits;
 use milepost_model::names::quote;
 
 use super::element::Element;
-use super::sources::{self, Point, Service, Source};
+use super::sources::{self, Point, Service, Shapes, Source};
 use super::{Notes, free_name, own_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,14 +42,14 @@ impl Mapping<'_> {
     }
 }
 
-fn mappings<'a>(root: Element<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>> {
+fn mappings<'a>(root: Element<'a>, shapes: &Shapes<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>> {
     ensure!(
         root.child("Observer").is_none(),
         "it is a profile's deployed form; give the .btt file that the editor saves"
     );
     ensure!(root.within("DataLevel").count() <= limits::ITEMS_PER_ACTIVITY, "it has too many mappings; split it");
     root.note_others(&["Dimension"], notes);
-    let (shapes, mut mappings) = (sources::shape_names(root), Vec::new());
+    let mut mappings = Vec::new();
     for dimension in root.all("Dimension") {
         let (name, kind) = (dimension.name()?, dimension.need("DataType")?);
         let target = match &*kind.to_ascii_lowercase() {
@@ -65,17 +65,28 @@ fn mappings<'a>(root: Element<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>
         }
         for level in dimension.all("DataLevel") {
             let unknown = || anyhow::anyhow!("a profile has no target of the type {}", quote(kind));
-            match target.ok_or_else(unknown).and_then(|target| Ok((target, sources::read(level, &shapes)?))) {
+            match target.ok_or_else(unknown).and_then(|target| Ok((target, sources::read(level, shapes)?))) {
                 Ok((target, sources)) => {
                     let ends = level.says("IsEndActivity", "true");
-                    mappings.extend(sources.into_iter().map(|source| Mapping { target, name, source, ends }));
+                    for mut source in sources {
+                        match target {
+                            // That is what the ID is when none is mapped.
+                            Target::Id if source.origin == Origin::Field("instance".into()) => continue,
+                            Target::Id | Target::ContinuationId => source.face("in"),
+                            Target::Continuation if source.origin == Origin::Field("message".into()) => {
+                                source.face("out")
+                            }
+                            _ => {}
+                        }
+                        mappings.push(Mapping { target, name, source, ends });
+                    }
                 }
                 Err(error) => {
                     notes.push(format!("the mapping of {} from {level} is left out, since {error}", quote(name)))
                 }
             }
-            if level.get("ShapeID").is_some_and(|id| !shapes.contains_key(id)) {
-                notes.push(format!("{} is read from each message of its orchestration that has it, since the file does not name its shape", quote(name)));
+            if level.get("ShapeID").is_some_and(|id| shapes[id].is_none()) {
+                notes.push(format!("the file does not name the shape that gives {}, so it is read from each message that has it; if that is too many, add the `stage` to its profile", quote(name)));
             }
         }
     }
@@ -83,7 +94,8 @@ fn mappings<'a>(root: Element<'a>, notes: &mut Notes) -> Result<Vec<Mapping<'a>>
 }
 
 pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
-    let (activity, mappings) = (own_name(root.name()?), mappings(root, notes)?);
+    let (activity, shapes) = (own_name(root.name()?), sources::shapes(root));
+    let mappings = mappings(root, &shapes, notes)?;
     let mut services: Vec<&Service<'_>> = Vec::new();
     for Mapping { source, .. } in &mappings {
         services.extend(Some(&source.service).filter(|service| !services.contains(service)));
@@ -96,9 +108,15 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
             kind: service.kind.filter(|_| is_two_way).map(String::from).into_iter().collect(),
             ..On::default()
         };
+        // The other direction of a two-way port is another segment. Records that name no kind still match.
+        let other = service.kind.filter(|_| !is_two_way).map(|kind| if kind == "send" { "receive" } else { "send" });
+        let own = Term::Source(Origin::Field("instance".into()).into());
         let segment = Segment {
-            activity: &activity,
-            on,
+            blank: Profile {
+                when: other.map(|kind| sources::unless("kind", &[kind])).into_iter().collect(),
+                ..Profile::new(&activity, on, own)
+            },
+            shapes: &shapes,
             mappings: mappings.iter().filter(|it| it.source.service == **service).collect(),
         };
         for (point, profile) in segment.profiles(notes) {
@@ -115,8 +133,9 @@ pub(super) fn convert(root: Element<'_>, notes: &mut Notes) -> Result<String> {
 
 /// All that one service's instances report.
 struct Segment<'m> {
-    activity: &'m str,
-    on: On,
+    /// For all of its records, under the service instance's ID.
+    blank: Profile,
+    shapes: &'m Shapes<'m>,
     mappings: Vec<&'m Mapping<'m>>,
 }
 
@@ -126,14 +145,13 @@ impl Segment<'_> {
         let of = |target| Vec::from_iter(self.mappings.iter().copied().filter(|it| it.target == target));
         let (ids, tokens) = (of(Target::Id), of(Target::ContinuationId));
         if !ids.is_empty() && !tokens.is_empty() {
-            let service = &self.on.service[0];
+            let service = &self.blank.on.service[0];
             notes.push(format!(
                 "the ActivityID of {} is left out, since it continues another's instance",
                 quote(service)
             ));
         }
         let (begins, ids) = if tokens.is_empty() { (true, ids) } else { (false, tokens) };
-        let own = Term::Source(Origin::Field("instance".into()).into());
         let mut rest = self.mappings.clone();
         rest.retain(|it| !matches!(it.target, Target::Id | Target::ContinuationId));
 
@@ -141,19 +159,19 @@ impl Segment<'_> {
         for id in &ids {
             let Source { point, origin, .. } = &id.source;
             let mut profile =
-                Profile { begin: begins, end: true, ..Profile::new(self.activity, point.on(&self.on), id.term()) };
-            match point.is_narrow() {
+                Profile { id: id.term(), begin: begins, end: true, ..point.narrow(&self.blank, self.shapes) };
+            match id.source.is_sure() {
                 // One service instance may split out many messages, each with values of its own.
                 true => self.fill(&mut profile, point, &rest, notes),
                 false => profile.when.push(origin.clone().into()),
             }
             profiles.push((format!("ID at {}", point.label()), profile));
         }
-        rest.retain(|it| !ids.iter().any(|id| id.source.point == it.source.point && it.source.point.is_narrow()));
+        rest.retain(|it| !ids.iter().any(|id| id.source.point == it.source.point && id.source.is_sure()));
         if rest.is_empty() {
             return profiles;
         }
-        profiles.iter_mut().for_each(|(_, profile)| profile.tokens.push(Term::Join(vec![own.clone()])));
+        profiles.iter_mut().for_each(|(_, profile)| profile.tokens.push(Term::Join(vec![self.blank.id.clone()])));
 
         let mut points: Vec<&Point<'_>> = Vec::new();
         rest.iter().for_each(|it| points.extend(Some(&it.source.point).filter(|point| !points.contains(point))));
@@ -169,7 +187,7 @@ impl Segment<'_> {
         };
         ends.iter().for_each(|end| points.extend(Some(*end).filter(|end| !points.contains(end))));
         for point in points {
-            let blank = Profile::new(self.activity, point.on(&self.on), own.clone());
+            let blank = point.narrow(&self.blank, self.shapes);
             let mut profile = Profile { underway: ids.is_empty(), end: ends.contains(&point), ..blank };
             self.fill(&mut profile, point, &rest, notes);
             profiles.push((point.label(), profile));

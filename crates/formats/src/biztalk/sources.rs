@@ -1,9 +1,10 @@
 //! A tracking profile's sources: which records of which service each one reads, and what it takes from them.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail};
-use foldhash::HashMap;
 use milepost_content::{Format, Namespaces, Path};
-use milepost_model::definitions::tracking::{On, Origin};
+use milepost_model::definitions::tracking::{On, Origin, Profile, Source as Condition};
 use milepost_model::names::quote;
 
 use super::element::Element;
@@ -21,6 +22,8 @@ pub(super) struct Service<'a> {
 pub(super) struct Point<'a> {
     /// Its name and its ID.
     shape: Option<[&'a str; 2]>,
+    /// The ID of a shape that the file does not name. Its records are any that are not another shape's.
+    unnamed: Option<&'a str>,
     direction: Option<&'static str>,
     root: Option<&'a str>,
 }
@@ -43,28 +46,58 @@ impl Point<'_> {
         Self { direction: Some("out"), ..Self::default() }
     }
 
-    /// It picks out the records that are meant, and not all of a service's.
-    pub(super) fn is_narrow(&self) -> bool {
-        *self != Self::default()
-    }
-
     pub(super) fn label(&self) -> String {
         let parts = Vec::from_iter([self.shape.map(|[name, _]| name), self.direction, self.root].into_iter().flatten());
         if parts.is_empty() { "any message".into() } else { parts.join(" ") }
     }
 
-    /// `service` says the rest.
-    pub(super) fn on(&self, service: &On) -> On {
+    /// `service` is a profile for all of a service's records.
+    pub(super) fn narrow(&self, service: &Profile, shapes: &Shapes<'_>) -> Profile {
         let list = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
         let stage = list(self.shape.as_ref().map_or(&[], |names| names));
-        On { stage, direction: list(self.direction.as_slice()), root: list(self.root.as_slice()), ..service.clone() }
+        let on = On {
+            stage,
+            direction: list(self.direction.as_slice()),
+            root: list(self.root.as_slice()),
+            ..service.on.clone()
+        };
+        let others = shapes.iter().filter(|(id, _)| self.unnamed.is_some_and(|own| own != **id));
+        let others = Vec::from_iter(others.flat_map(|(id, name)| [Some(*id), *name]).flatten());
+        let when = service.when.iter().cloned().chain((!others.is_empty()).then(|| unless("stage", &others)));
+        Profile { on, when: when.collect(), ..service.clone() }
     }
 }
 
-/// By ID. Only a source that is the shape itself gives its name.
-pub(super) fn shape_names(profile: Element<'_>) -> HashMap<&str, &str> {
-    let shapes = profile.within("DataLevel").filter(|level| level.says("SourceTypeSelected", "Orchestration Shape"));
-    shapes.filter_map(|shape| shape.get("ShapeID").zip(shape.get("Name"))).collect()
+impl Source<'_> {
+    /// Each record of its point has its value, and one that lacks it is a mistake to report.
+    pub(super) fn is_sure(&self) -> bool {
+        self.point.shape.is_some() || self.point.root.is_some() || matches!(self.origin, Origin::Field(_))
+    }
+
+    /// An orchestration's many messages would each give another ID. It takes its own from the one that comes in, and
+    /// passes tokens on with those that go out.
+    pub(super) fn face(&mut self, direction: &'static str) {
+        if self.point.unnamed.is_some() && self.point.root.is_none() && self.origin != Origin::Field("instance".into())
+        {
+            self.point.direction = Some(direction);
+        }
+    }
+}
+
+pub(super) fn unless(field: &str, values: &[&str]) -> Condition {
+    Condition { is_not: values.iter().map(|value| (*value).into()).collect(), ..Origin::Field(field.into()).into() }
+}
+
+/// By ID, with any name. Only a source that is the shape itself gives that.
+pub(super) type Shapes<'a> = BTreeMap<&'a str, Option<&'a str>>;
+
+pub(super) fn shapes(profile: Element<'_>) -> Shapes<'_> {
+    let mut shapes = Shapes::new();
+    for (level, id) in profile.within("DataLevel").filter_map(|level| Some((level, level.get("ShapeID")?))) {
+        let name = shapes.entry(id).or_default();
+        *name = name.or(level.get("Name").filter(|_| level.says("SourceTypeSelected", "Orchestration Shape")));
+    }
+    shapes
 }
 
 /// The names in a path whose every step tests `local-name()`.
@@ -73,7 +106,7 @@ fn steps(xpath: &str) -> impl Iterator<Item = &str> {
 }
 
 /// One for each port that a `DataLevel` lists, or for its orchestration. The error says why there is none.
-pub(super) fn read<'a>(level: Element<'a>, shapes: &HashMap<&'a str, &'a str>) -> Result<Vec<Source<'a>>> {
+pub(super) fn read<'a>(level: Element<'a>, shapes: &Shapes<'a>) -> Result<Vec<Source<'a>>> {
     let port = |port: Element<'a>| {
         Ok(Service { name: port.name()?, kind: Some(if port.says("Direction", "Send") { "send" } else { "receive" }) })
     };
@@ -84,10 +117,11 @@ pub(super) fn read<'a>(level: Element<'a>, shapes: &HashMap<&'a str, &'a str>) -
     if services.is_empty() {
         bail!("it names no port and no orchestration");
     }
-    let shape = level.get("ShapeID").and_then(|id| Some([*shapes.get(id)?, id]));
+    let shape = level.get("ShapeID").and_then(|id| Some([(*shapes.get(id)?)?, id]));
+    let unnamed = level.get("ShapeID").filter(|_| shape.is_none());
     let source = |service: Service<'a>| {
         let (origin, point) = origin(level, &service)?;
-        Ok(Source { service, point: Point { shape, ..point }, origin })
+        Ok(Source { service, point: Point { shape, unnamed, ..point }, origin })
     };
     services.into_iter().map(source).collect()
 }

@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use milepost_client::api::Converted;
+use milepost_client::Client;
+use milepost_client::api::{Converted, ExportQuery};
+use milepost_model::definitions::{Definitions, apply_file};
 
 use crate::output::{Output, printable};
 
@@ -15,13 +17,19 @@ pub(crate) struct Args {
 }
 
 /// Reads files of any kind that `deploy` takes.
-pub(super) fn read(paths: &[PathBuf]) -> Result<Converted> {
+pub(super) fn read(paths: &[PathBuf], server: Option<&Client>) -> Result<Converted> {
+    let deployed = || {
+        let (mut definitions, toml) =
+            (Definitions::default(), server.map(|client| client.definitions(&ExportQuery::default())));
+        apply_file(&mut definitions, &toml.transpose()?.unwrap_or_default(), &[]);
+        Ok(definitions)
+    };
     let files = paths.iter().map(|path| Ok((path.display().to_string(), super::read_bytes(path)?)));
-    milepost_formats::biztalk::convert(files.collect::<Result<_>>()?)
+    milepost_formats::biztalk::convert(files.collect::<Result<_>>()?, &deployed)
 }
 
 pub(crate) fn run(args: Args, output: &Output) -> Result<()> {
-    let converted = read(&[args.file])?;
+    let converted = read(&[args.file], None)?;
     if output.is_json() {
         return output.print(&converted, |_| {});
     }

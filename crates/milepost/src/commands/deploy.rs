@@ -20,14 +20,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, client: &Client, output: &Output) -> Result<()> {
-    let Converted { files, notes } = super::convert::read(&args.files)?;
+    let Converted { files, notes } = super::convert::read(&args.files, Some(client))?;
     let request = Deploy { files, dry_run: args.dry_run };
     let deployed = show_mistakes(client.deploy(&request), &request.files, output)?;
     print(&Deployed { notes, ..deployed }, args.dry_run, output)
-}
-
-pub(super) fn read_files(paths: &[PathBuf]) -> Result<Vec<File>> {
-    Ok(super::convert::read(paths)?.files)
 }
 
 /// If the server found mistakes in the files, each is shown in its place.

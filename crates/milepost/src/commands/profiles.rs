@@ -7,7 +7,7 @@ use itertools::Itertools;
 use milepost_client::Client;
 use milepost_client::api::{Backfill, Event, OutlineNode, Sample, Trial, TriedProfile};
 
-use super::deploy::{read_files, show_mistakes};
+use super::deploy::show_mistakes;
 use super::messages::{Envelope, base64_of};
 use crate::output::{Output, Page, counted, number};
 
@@ -54,7 +54,7 @@ pub(crate) fn run(command: Command, client: &Client, output: &Output) -> Result<
     match command {
         Command::Try { file, message, with, profile, envelope } => {
             let sample = file.map(|file| envelope.around(&file)).transpose()?;
-            let trial = Trial { files: read_files(&with)?, profile, sample, message };
+            let trial = Trial { files: super::convert::read(&with, Some(client))?.files, profile, sample, message };
             let tried = show_mistakes(client.try_profiles(&trial), &trial.files, output)?;
             output.print(&tried, |page| {
                 page.remarks([tried

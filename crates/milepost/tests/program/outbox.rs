@@ -51,7 +51,7 @@ fn a_rollback_tracks_nothing_and_a_slow_transaction_is_not_missed() {
         "slow quick"
     );
 
-    let list = r#"[{"activity": "Order", "id": "quick", "data": {"Amount": 1}}, {"activity": "Order", "id": "quick", "data": {"Amount": 12345678901234567.89}}]"#;
+    let list = r#"[{"activity": "Order", "id": "quick", "data": {"Amount": 12345678901234567.89}}, {"activity": "Order", "id": "quick", "data": {"Amount": 1}}, {"activity": "Order", "id": "quick", "data": {"Amount": 12345678901234567.89}}]"#;
     quick.run(&[insert(r#"{"activity": "Claim", "id": 1}"#), insert("[[1]]"), insert("null"), insert(list)].join(";"));
     eventually("bad rows hold up no other", || {
         server.rows("select Amount from Order where _id = 'quick'") == "12345678901234567.89"

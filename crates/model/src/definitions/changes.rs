@@ -80,7 +80,7 @@ fn describe_view(lines: &mut Vec<String>, name: &str, old: Option<&View>, new: &
             &no_facet
         });
         let (table, before_table) = (table_of(facet), table_of(before));
-        for (key, usual) in [("show", "all"), ("rows", "all"), ("bam_name", "")] {
+        for (key, usual) in [("show", "all"), ("rows", "all"), ("bam_name", ""), ("bam_cubes", "")] {
             let [text, was] =
                 [&table, &before_table].map(|it| it.get(key).map_or(format!("{usual:?}"), |it| it.to_string()));
             lines.extend((text != was).then(|| format!("set {key} of {path} to {text}")));

@@ -14,7 +14,8 @@ use crate::value::parse_decimal;
 
 type Field = fn(&Record<'_>) -> String;
 
-const FIELDS: [(&str, Field); 9] = [
+const FIELDS: [(&str, Field); 10] = [
+    ("kind", |record| record.kind.map_or("", super::Kind::name).into()),
     ("message", |record| record.message.to_string()),
     ("instance", |record| record.instance.to_string()),
     ("service", |record| record.service.to_string()),

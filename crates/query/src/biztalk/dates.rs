@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, TimestampMicrosecondArray};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Float64Type, Int64Type, TimestampMicrosecondType};
+use arrow::datatypes::{DataType, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::ScalarUDF;
@@ -18,6 +18,8 @@ use milepost_model::time::{DAY_MICROS, Time};
 use crate::view::function;
 
 pub(super) const TO_TIME: &str = "to_datetime";
+/// The same, after the format of a date.
+pub(super) const READ_TIME: &str = "read_datetime";
 pub(super) const DAY_ZERO_MICROS: i64 = -25_567 * DAY_MICROS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,18 +141,29 @@ pub(super) fn converted(array: &ArrayRef, data_type: &DataType) -> Result<ArrayR
     Ok(cast_with_options(array, data_type, &CastOptions { safe: false, ..CastOptions::default() })?)
 }
 
-pub(super) fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
-    let parse = |text: &str| match Time::parse(text.trim(), Some(&TimeZone::UTC)) {
-        Ok(time) => Ok(time.0),
-        Err(_) if text.is_empty() => Ok(DAY_ZERO_MICROS),
-        Err(_) => match DateTime::strptime("%Y%m%d %H:%M:%S", text)
-            .or_else(|_| text.parse())
-            .map(|it| Time::at_offset(it, Offset::UTC))
-        {
-            Ok(Ok(time)) => Ok(time.0),
-            _ => exec_err!("{} is no sure date; write it like '2027-01-04 09:30' or '20270104'", quote(text)),
-        },
+/// `day` is how the date may be written, for `strptime`. Those that start with the year always work.
+fn parse(text: &str, day: Option<&str>) -> Result<i64> {
+    let in_format = |day: &str| {
+        let with = |clock| jiff::fmt::strtime::parse(format!("{day}{clock}"), text.trim()).ok()?.to_datetime().ok();
+        Time::at_offset(["", " %H:%M:%S%.f", " %H:%M"].into_iter().find_map(with)?, Offset::UTC).ok()
     };
+    let usual = || Time::parse(text.trim(), Some(&TimeZone::UTC)).ok();
+    match day
+        .and_then(in_format)
+        .or_else(usual)
+        .or_else(|| ["%Y%m%d", "%Y/%m/%d", "%Y.%m.%d"].into_iter().find_map(in_format))
+    {
+        Some(time) => Ok(time.0),
+        None if text.is_empty() => Ok(DAY_ZERO_MICROS),
+        None => exec_err!("{} is no sure date; write it like '2027-01-04 09:30' or '20270104'", quote(text)),
+    }
+}
+
+pub(super) fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
+    times_written(array, None)
+}
+
+fn times_written(array: &ArrayRef, day: Option<&str>) -> Result<TimestampMicrosecondArray> {
     let from_days = |days: f64| (days * DAY_MICROS as f64 + DAY_ZERO_MICROS as f64).round() as i64;
     let times: TimestampMicrosecondArray = match array.data_type() {
         kind if kind.is_numeric() => {
@@ -159,8 +172,12 @@ pub(super) fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
         kind if kind.is_string() => converted(array, &DataType::Utf8View)?
             .as_string_view()
             .iter()
-            .map(|it| it.map(parse).transpose())
+            .map(|it| it.map(|text| parse(text, day)).transpose())
             .collect::<Result<_>>()?,
+        DataType::Duration(_) => {
+            let micros = converted(&converted(array, &DataType::Duration(TimeUnit::Microsecond))?, &DataType::Int64)?;
+            micros.as_primitive::<Int64Type>().unary(|micros| micros.saturating_add(DAY_ZERO_MICROS))
+        }
         _ => converted(array, &time_type())?.as_primitive::<TimestampMicrosecondType>().clone(),
     };
     if !times.iter().flatten().all(|micros| is_in_range(&micros)) {
@@ -169,9 +186,14 @@ pub(super) fn times(array: &ArrayRef) -> Result<TimestampMicrosecondArray> {
     Ok(times.with_data_type(time_type()))
 }
 
+/// An argument that is the same in every row.
+fn constant(texts: &ArrayRef) -> Result<Option<String>> {
+    let first = converted(&texts.slice(0, texts.len().min(1)), &DataType::Utf8View)?;
+    Ok(first.as_string_view().iter().flatten().next().map(String::from))
+}
+
 fn unit(names: &ArrayRef) -> Result<Unit> {
-    let name = converted(&names.slice(0, names.len().min(1)), &DataType::Utf8View)?;
-    name.as_string_view().iter().flatten().next().map_or(Ok(Unit::Day), Unit::named)
+    constant(names)?.map_or(Ok(Unit::Day), |name| Unit::named(&name))
 }
 
 pub(super) fn to_time() -> ScalarUDF {
@@ -179,7 +201,7 @@ pub(super) fn to_time() -> ScalarUDF {
 }
 
 /// The unit comes first, as a constant.
-pub(super) fn functions() -> [ScalarUDF; 4] {
+pub(super) fn functions() -> [ScalarUDF; 5] {
     let add = function("dateadd", time_type(), 3, |args| {
         let (unit, counts, times) = (unit(&args[0])?, converted(&args[1], &DataType::Int64)?, times(&args[2])?);
         let add = |count, time| {
@@ -202,5 +224,8 @@ pub(super) fn functions() -> [ScalarUDF; 4] {
         let unit = unit(&args[0])?;
         Ok(Arc::new(times(&args[1])?.iter().map(|time| Some(unit.part(time?))).collect::<Int64Array>()))
     });
-    [add, difference, part, to_time()]
+    let read = function(READ_TIME, time_type(), 2, |args| {
+        Ok(Arc::new(times_written(&args[1], constant(&args[0])?.as_deref())?))
+    });
+    [add, difference, part, read, to_time()]
 }

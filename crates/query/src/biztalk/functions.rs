@@ -1,35 +1,18 @@
-//! Rewrites calls of T-SQL's functions, and its conversions, as DataFusion's.
+//! Rewrites calls of T-SQL's functions as DataFusion's.
 
 use datafusion::sql::sqlparser::ast::helpers::attached_token::AttachedToken;
 use datafusion::sql::sqlparser::ast::{
-    CaseWhen, CastKind, CharacterLength, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArgumentList, FunctionArguments, Ident, ObjectName, Value,
+    CaseWhen, CastKind, DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList,
+    FunctionArguments, Ident, ObjectName, Value,
 };
 
 use super::dates::{TO_TIME, Unit};
-
-/// Those of `CONVERT` that reports use, each with its format for `to_char`.
-const STYLES: [(&str, &str); 13] = [
-    ("101", "%m/%d/%Y"),
-    ("102", "%Y.%m.%d"),
-    ("103", "%d/%m/%Y"),
-    ("104", "%d.%m.%Y"),
-    ("105", "%d-%m-%Y"),
-    ("8 24 108", "%H:%M:%S"),
-    ("110", "%m-%d-%Y"),
-    ("111", "%Y/%m/%d"),
-    ("112", "%Y%m%d"),
-    ("23", "%Y-%m-%d"),
-    ("20 120", "%Y-%m-%d %H:%M:%S"),
-    ("21 25 121", "%Y-%m-%d %H:%M:%S%.3f"),
-    ("126 127", "%Y-%m-%dT%H:%M:%S%.3f"),
-];
 
 pub(super) fn text(text: &str) -> Expr {
     Expr::value(Value::SingleQuotedString(text.into()))
 }
 
-fn call(name: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
+pub(super) fn call(name: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
     let args = args.into_iter().map(|arg| FunctionArg::Unnamed(FunctionArgExpr::Expr(arg))).collect();
     Expr::Function(Function {
         name: ObjectName::from(vec![Ident::new(name)]),
@@ -43,7 +26,7 @@ fn call(name: &str, args: impl IntoIterator<Item = Expr>) -> Expr {
     })
 }
 
-fn cast(expr: Expr, data_type: DataType, kind: CastKind) -> Expr {
+pub(super) fn cast(expr: Expr, data_type: DataType, kind: CastKind) -> Expr {
     Expr::Cast { kind, expr: expr.into(), data_type, format: None }
 }
 
@@ -56,9 +39,11 @@ fn unit(arg: &Expr) -> Result<Expr, String> {
 }
 
 /// Its words are folded. `None` leaves it as it is.
-pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, String> {
+pub(super) fn rewrite_call(function: &mut Function, is_report: bool) -> Result<Option<Expr>, String> {
     let name = function.name.to_string();
-    if let Some((_, own)) = [("count_big", "count"), ("stdev", "stddev")].into_iter().find(|it| it.0 == name) {
+    if let Some((_, own)) =
+        [("count_big", "count"), ("stdev", "stddev"), ("ceiling", "ceil")].into_iter().find(|it| it.0 == name)
+    {
         function.name = ObjectName::from(vec![Ident::new(own)]);
     }
     let FunctionArguments::List(list) = &mut function.args else { return Ok(None) };
@@ -74,6 +59,20 @@ pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, Stri
         ("datediff" | "datediff_big", [part, from, to]) => call("datediff", [unit(part)?, take(from), take(to)]),
         // With its unit in quotes, it is DataFusion's own.
         ("datepart", [part @ Expr::Identifier(_), time]) => call("part_of_date", [unit(part)?, take(time)]),
+        ("datename", [part, time]) => match Unit::named(unit(part)?.to_string().trim_matches('\'')) {
+            Ok(own @ (Unit::Month | Unit::Weekday)) => {
+                call("to_char", [call(TO_TIME, [take(time)]), text(if own == Unit::Month { "%B" } else { "%A" })])
+            }
+            _ => cast(call("part_of_date", [unit(part)?, take(time)]), DataType::Text, CastKind::Cast),
+        },
+        ("log", [number]) if is_report => call("ln", [take(number)]),
+        ("log", [number, base]) if is_report => call("log", [take(base), take(number)]),
+        // Text at the end may stand for a date or a number.
+        ("coalesce", [others @ .., last @ Expr::Value(_)])
+            if is_report && !others.is_empty() && last.to_string().starts_with('\'') =>
+        {
+            call("isnull", [call("coalesce", others.iter_mut().map(|other| take(other))), take(last)])
+        }
         ("year" | "month" | "day", [time]) => call("part_of_date", [text(&name), take(time)]),
         ("len", [value]) => {
             call("character_length", [call("rtrim", [cast(take(value), DataType::Text, CastKind::Cast)])])
@@ -88,44 +87,4 @@ pub(super) fn rewrite_call(function: &mut Function) -> Result<Option<Expr>, Stri
         },
         _ => return Ok(None),
     }))
-}
-
-/// `CAST` and `CONVERT`, with the meanings that T-SQL gives its types.
-pub(super) fn conversion(
-    value: Expr,
-    data_type: DataType,
-    kind: CastKind,
-    style: Option<&Expr>,
-) -> Result<Expr, String> {
-    let format = style.map(|style| {
-        let found = STYLES.iter().find(|(numbers, _)| numbers.split(' ').any(|own| own == style.to_string()));
-        found
-            .map(|it| text(it.1))
-            .ok_or_else(|| format!("the style {style} of CONVERT is not supported; use 120, or to_char"))
-    });
-    let is_time = matches!(&*data_type.to_string().to_lowercase(), "smalldatetime" | "datetimeoffset")
-        || data_type.to_string().to_lowercase().starts_with("datetime");
-    let read = |value: Expr, format: Option<Expr>| match (format, &value) {
-        (Some(format), Expr::Value(_)) => call("to_timestamp", [value, format]),
-        _ => value,
-    };
-    Ok(match (data_type, format.transpose()?) {
-        (_, format) if is_time => call(TO_TIME, [read(value, format)]),
-        (DataType::Date, format) => cast(call(TO_TIME, [read(value, format)]), DataType::Date, kind),
-        (DataType::Varchar(length) | DataType::Nvarchar(length) | DataType::Char(length), format) => {
-            let whole = match format {
-                Some(format) => call("to_char", [call(TO_TIME, [value]), format]),
-                None => cast(value, DataType::Text, kind),
-            };
-            match length {
-                Some(CharacterLength::IntegerLength { length, .. }) => {
-                    call("left", [whole, Expr::value(Value::Number(length.to_string(), false))])
-                }
-                _ => whole,
-            }
-        }
-        (DataType::Float(_), _) => cast(value, DataType::Double(ExactNumberInfo::None), kind),
-        (DataType::Bit(_), _) => cast(cast(value, DataType::Boolean, kind.clone()), DataType::Int(None), kind),
-        (other, _) => cast(value, other, kind),
-    })
 }

@@ -21,6 +21,8 @@ use crate::table::external;
 use crate::view::{Lens, Role, has_status, kernel, stored};
 
 const REFERENCE_PARTS: [&str; 4] = ["type", "name", "value", "body"];
+/// A time in 2023. Counted from there, microseconds stay within the 15 digits that a spreadsheet keeps.
+const RECORD_ZERO: i64 = 1_700_000_000_000_000;
 /// BAM keeps this many characters of a reference's data in one column, and the rest in another.
 const DATA_CHARS: i64 = 128;
 
@@ -66,7 +68,8 @@ impl Rows {
 pub(super) fn shape(lens: &Lens<'_>, rows: Rows, columns: Columns) -> Result<Shape> {
     let rows = lens.scan(rows.condition())?;
     // No two events arrive at one time, so this is unique, and rises as instances complete.
-    let record_id = when(has_status(Status::Completed), cast(stored(Part::ChangedAt), DataType::Int64)).end()?;
+    let record_id =
+        when(has_status(Status::Completed), cast(stored(Part::ChangedAt), DataType::Int64) - lit(RECORD_ZERO)).end()?;
     let [record, id, modified] =
         [("RecordID", record_id), ("ActivityID", stored(Part::Id)), ("LastModified", stored(Part::LastAt))];
     let own =

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, Int64Array};
 use arrow::compute::is_null;
 use arrow::compute::kernels::zip::zip;
 use arrow::datatypes::DataType;
@@ -32,8 +33,12 @@ impl ScalarUDFImpl for IsNull {
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let (arrays, own) = (ColumnarValue::values_to_arrays(&call.args)?, call.return_type());
-        let substitute =
-            if matches!(own, DataType::Timestamp(..)) { Arc::new(times(&arrays[1])?) } else { arrays[1].clone() };
+        let is_empty = matches!(&call.args[1], ColumnarValue::Scalar(text) if text.try_as_str() == Some(Some("")));
+        let substitute: ArrayRef = match own {
+            DataType::Timestamp(..) => Arc::new(times(&arrays[1])?),
+            _ if is_empty && own.is_numeric() => Arc::new(Int64Array::from_value(0, arrays[1].len())),
+            _ => arrays[1].clone(),
+        };
         let (values, substitute) = (converted(&arrays[0], own)?, converted(&substitute, own)?);
         Ok(ColumnarValue::Array(zip(&is_null(&values)?, &substitute, &values)?))
     }

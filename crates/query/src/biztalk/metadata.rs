@@ -60,10 +60,15 @@ fn activities(context: &Context) -> Result<Shape> {
 fn aggregations(context: &Context) -> Result<Shape> {
     let (definitions, mut all) = (context.state.definitions(), Vec::new());
     for (view_name, view) in definitions.views.iter() {
-        let own = definitions.facets(view).flat_map(|(_, facet)| facet.aggregations.iter());
+        let own = definitions.facets(view).flat_map(|(_, facet)| {
+            facet
+                .aggregations
+                .iter()
+                .map(|(name, it)| (facet.bam_cubes.first().map_or(view_name, |cube| cube), name, it))
+        });
         all.extend(
-            own.map(|(name, it)| {
-                (view_name, name, it.window.as_ref().and_then(|it| minutes(&Period::parse(it).ok()?)))
+            own.map(|(cube, name, it)| {
+                (cube, name, it.window.as_ref().and_then(|it| minutes(&Period::parse(it).ok()?)))
             }),
         );
     }

@@ -4,6 +4,7 @@
 //! names one of BizTalk's tables.
 
 mod aggregations;
+mod conversions;
 mod dates;
 mod functions;
 mod instances;
@@ -11,6 +12,8 @@ mod is_null;
 mod meanings;
 mod metadata;
 mod names;
+mod script;
+mod selects;
 mod syntax;
 mod tracking;
 
@@ -24,7 +27,9 @@ use milepost_model::names::fold_case;
 
 pub(crate) use self::meanings::{take_meanings, with_meanings};
 pub(crate) use self::names::{SCHEMA, Tables};
-pub(crate) use self::syntax::{drop_bare_hints, is_report, translate, without_preamble};
+pub(crate) use self::script::{drop_surroundings, is_report};
+pub(crate) use self::selects::unquote_aliases;
+pub(crate) use self::syntax::translate;
 
 pub(crate) fn functions() -> impl Iterator<Item = ScalarUDF> {
     dates::functions().into_iter().chain([is_null::function()])

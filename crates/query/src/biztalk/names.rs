@@ -80,26 +80,22 @@ impl Tables {
             };
             Vec::from_iter(kinds.iter().map(table))
         };
+        // The names as BizTalk's documentation spells them, which give way to those that it generates.
+        let mut documented = Vec::new();
         for (name, view) in definitions.views.iter().filter(|(name, _)| caller.reads(name)) {
-            // Excel calls a view's cubes `VIEW`, `VIEW1` and so on.
-            let mut cubes = (0..).map(|number| if number == 0 { name.into() } else { format!("{name}{number}") });
             for (activity, facet) in definitions.facets(view) {
                 let subject = Subject { view: Some(name.into()), activity: Some(activity.name().into()) };
-                let cube: Option<String> = (!facet.measures.is_empty()).then(|| cubes.next()).flatten();
-                // The second is how BizTalk's documentation spells them.
                 all.extend(instances(&facet.name_in_bam(name, activity), &subject, &OF_FACET));
-                all.extend(instances(&format!("{name}_{}", activity.name()), &subject, &OF_FACET));
-                all.extend(cube.iter().flat_map(|cube| instances(cube, &subject, &OF_CUBE)));
+                documented.extend(instances(&format!("{name}_{}", activity.name()), &subject, &OF_FACET));
+                all.extend(facet.bam_cubes.iter().flat_map(|cube| instances(cube, &subject, &OF_CUBE)));
                 for (aggregation, layout) in facet.aggregations.iter() {
-                    for owner in [Some(name), cube.as_deref()].into_iter().flatten() {
-                        let table = |(ending, totals)| {
-                            (
-                                format!("bam_{owner}_{aggregation}_{ending}"),
-                                Table::Aggregation(subject.clone(), layout, totals),
-                            )
-                        };
-                        all.extend(OF_AGGREGATION.map(table));
-                    }
+                    let tables = |owner: &str| {
+                        let table = |totals| Table::Aggregation(subject.clone(), layout, totals);
+                        OF_AGGREGATION
+                            .map(|(ending, totals)| (format!("bam_{owner}_{aggregation}_{ending}"), table(totals)))
+                    };
+                    all.extend(facet.bam_cubes.iter().flat_map(|cube| tables(cube)));
+                    documented.extend(tables(name));
                 }
             }
         }
@@ -115,6 +111,7 @@ impl Tables {
                     .map(|(name, shape)| (name.into(), Table::Fixed(shape))),
             );
         }
+        all.extend(documented);
         all
     }
 

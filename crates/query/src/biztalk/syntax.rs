@@ -3,70 +3,16 @@
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, CastKind, Expr, Ident, LimitClause, ObjectName, ObjectNamePart, Query, SetExpr, Statement, Top,
-    TopQuantity, UnaryOperator, Value, VisitMut, VisitorMut,
+    BinaryOperator, CastKind, Expr, Ident, ObjectName, ObjectNamePart, Query, Select, Statement, UnaryOperator, Value,
+    VisitMut, VisitorMut,
 };
-use datafusion::sql::sqlparser::keywords::Keyword;
-use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Whitespace};
 use itertools::Itertools;
 use milepost_model::definitions::Definitions;
 
-use super::SCHEMA;
-use super::functions::{conversion, rewrite_call, text};
-
-/// Settings that change nothing here.
-const IDLE_LINES: [&str; 6] =
-    ["use ", "set nocount ", "set transaction isolation ", "set ansi_", "set quoted_identifier on", "--"];
-
-fn is_table(name: &str, definitions: &Definitions) -> bool {
-    let has_prefix = |prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
-    (has_prefix("bam_") || has_prefix("dtav_")) && definitions.named(name).is_err()
-}
-
-/// Whether it names one of BizTalk's tables.
-pub(crate) fn is_report(tokens: &[TokenWithSpan], definitions: &Definitions) -> bool {
-    let words = tokens.iter().map(|token| &token.token).filter(|token| !matches!(token, Token::Whitespace(_)));
-    [&Token::EOF].into_iter().chain(words).tuple_windows().any(|three| match three {
-        (_, Token::Word(schema), Token::Period) => schema.value.eq_ignore_ascii_case(SCHEMA),
-        (Token::Period, Token::Period, Token::Word(name)) => is_table(&name.value, definitions),
-        (_, Token::Word(before), Token::Word(name)) => {
-            matches!(before.keyword, Keyword::FROM | Keyword::JOIN | Keyword::DESCRIBE)
-                && is_table(&name.value, definitions)
-        }
-        _ => false,
-    })
-}
-
-/// `(NOLOCK)` with no `WITH` before it would be read as a list of columns.
-pub(crate) fn drop_bare_hints(tokens: &mut [TokenWithSpan]) {
-    let is =
-        |token: &Token, wanted: &str| matches!(token, Token::Word(word) if word.value.eq_ignore_ascii_case(wanted));
-    let words = Vec::from_iter(tokens.iter().positions(|token| !matches!(token.token, Token::Whitespace(_))));
-    for four in words.array_windows::<4>() {
-        if let [before, Token::LParen, hint, Token::RParen] = four.map(|at| &tokens[at].token)
-            && is(hint, "nolock")
-            && !is(before, "with")
-        {
-            four[1..].iter().for_each(|at| tokens[*at].token = Token::Whitespace(Whitespace::Space));
-        }
-    }
-}
-
-/// Empties the lines that a script has before and after its query, so that errors still name the right line.
-pub(crate) fn without_preamble(sql: &str) -> String {
-    let is_go = |line: &&str| ["go", ""].iter().any(|idle| line.trim().eq_ignore_ascii_case(idle));
-    let is_idle = |line: &&str| {
-        let line = line.trim().to_ascii_lowercase();
-        is_go(&&*line)
-            || (IDLE_LINES.iter().any(|idle| line.starts_with(idle))
-                && !line.contains("select")
-                && !line.contains('\r'))
-    };
-    let lines = Vec::from_iter(sql.split('\n'));
-    let first = lines.iter().take_while(|line| is_idle(line)).count();
-    let end = lines.len() - lines[first..].iter().rev().take_while(|line| is_go(line)).count();
-    "\n".repeat(first) + &lines[first..end].join("\n")
-}
+use super::conversions::conversion;
+use super::functions::{rewrite_call, text};
+use super::script::is_table;
+use super::{SCHEMA, selects};
 
 /// Its words are folded.
 pub(crate) fn translate(statement: &mut Statement, definitions: &Definitions, is_report: bool) -> Result<(), String> {
@@ -80,48 +26,6 @@ struct Translator<'a> {
 
 fn flow(outcome: Result<(), String>) -> ControlFlow<String> {
     outcome.err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
-}
-
-fn limit(top: Top) -> Result<Option<LimitClause>, String> {
-    let count = top.quantity.map(|quantity| match quantity {
-        TopQuantity::Expr(count) => count,
-        TopQuantity::Constant(count) => Expr::value(Value::Number(count.to_string(), false)),
-    });
-    match count {
-        Some(count) if top.percent && count.to_string() == "100" => Ok(None),
-        _ if top.percent || top.with_ties => {
-            Err("TOP takes a count of rows; for PERCENT or WITH TIES, filter on a rank".into())
-        }
-        limit => Ok(Some(LimitClause::LimitOffset { limit, offset: None, limit_by: Vec::new() })),
-    }
-}
-
-/// Each side of a UNION has a TOP of its own.
-fn enclose_tops(body: &mut SetExpr) {
-    let SetExpr::SetOperation { left, right, .. } = body else { return };
-    for side in [left, right] {
-        enclose_tops(side);
-        if matches!(&**side, SetExpr::Select(select) if select.top.is_some()) {
-            let (with, order_by, limit_clause, fetch, locks, for_clause, settings, format_clause, pipe_operators) =
-                Default::default();
-            let body = side.clone();
-            **side = SetExpr::Query(
-                Query {
-                    with,
-                    body,
-                    order_by,
-                    limit_clause,
-                    fetch,
-                    locks,
-                    for_clause,
-                    settings,
-                    format_clause,
-                    pipe_operators,
-                }
-                .into(),
-            );
-        }
-    }
 }
 
 /// T-SQL's patterns have sets in brackets, and no escape unless they name one.
@@ -150,7 +54,7 @@ impl Translator<'_> {
                 Value::NationalStringLiteral(own) => text(own),
                 _ => return Ok(()),
             },
-            Expr::Function(function) => match rewrite_call(function)? {
+            Expr::Function(function) => match rewrite_call(function, self.is_report)? {
                 Some(rewritten) => rewritten,
                 None => return Ok(()),
             },
@@ -200,19 +104,12 @@ impl VisitorMut for Translator<'_> {
     type Break = String;
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<String> {
-        enclose_tops(&mut query.body);
-        if let Some(LimitClause::LimitOffset { limit: limit @ None, .. }) = &mut query.limit_clause {
-            *limit = query
-                .fetch
-                .take_if(|it| !it.percent && !it.with_ties && it.quantity.is_some())
-                .and_then(|it| it.quantity);
-        }
-        let SetExpr::Select(select) = &mut *query.body else { return ControlFlow::Continue(()) };
-        flow(match select.top.take() {
-            Some(_) if query.limit_clause.is_some() => Err("a query has both TOP and LIMIT or OFFSET; keep one".into()),
-            Some(top) => limit(top).map(|limit| query.limit_clause = limit),
-            None => Ok(()),
-        })
+        flow(selects::limit_rows(query))
+    }
+
+    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<String> {
+        selects::group_by_sets(select);
+        ControlFlow::Continue(())
     }
 
     /// BizTalk's databases are all one here. Hints such as NOLOCK need nothing: the planner passes over them.

@@ -53,9 +53,10 @@ pub(super) async fn convert(app: AppState, Payload(request): Payload<Convert>) -
         Ok(bytes) => Ok((name, bytes)),
         Err(_) => Err(Error::Invalid(format!("{name} is not in Base64"))),
     };
-    let convert = move |_: &_| {
+    let convert = move |app: &crate::App| {
         let files: milepost_engine::Result<_> = request.files.into_iter().map(decoded).collect();
-        milepost_formats::biztalk::convert(files?).map_err(|error| Error::Invalid(format!("{error:#}")))
+        milepost_formats::biztalk::convert(files?, &|| Ok(app.engine.state().definitions().clone()))
+            .map_err(|error| Error::Invalid(format!("{error:#}")))
     };
     app.blocking(convert).await.map(Json)
 }

@@ -76,6 +76,7 @@ export interface FacetSettings {
   layouts?: Named<Layout>;
   aggregations?: Named<Layout>;
   bam_name?: string;
+  bam_cubes?: string[];
 }
 
 export interface ViewSettings {

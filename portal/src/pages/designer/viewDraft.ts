@@ -40,6 +40,7 @@ export interface FacetDraft {
   layouts: Part<Layout>[];
   aggregations: Part<Layout>[];
   bam_name?: string;
+  bam_cubes?: string[];
 }
 
 export interface ViewDraft {
@@ -79,7 +80,7 @@ export function facetDraft(
       ranges: value.ranges?.map(({ name, from, to }) => ({ name, from: boundText(from), to: boundText(to) })),
     },
   }));
-  const { show = null, rows = "", aliases, groups, durations, measures, layouts, aggregations, bam_name } = stored;
+  const { show = null, rows = "", aliases, groups, durations, measures, layouts, aggregations } = stored;
   return {
     activity,
     show,
@@ -91,7 +92,8 @@ export function facetDraft(
     measures: parts(measures),
     layouts: parts(layouts),
     aggregations: parts(aggregations),
-    bam_name,
+    bam_name: stored.bam_name,
+    bam_cubes: stored.bam_cubes,
   };
 }
 
@@ -171,6 +173,7 @@ function facetFile(facet: FacetDraft, before: FacetSettings = {}): object {
     show: facet.show ?? (before.show && "all"),
     rows: facet.rows.trim() || (before.rows && "all"),
     bam_name: facet.bam_name,
+    bam_cubes: facet.bam_cubes,
     ...Object.fromEntries(sections),
   };
 }

@@ -18,7 +18,7 @@ import {
 } from "./profile";
 import type { Slot, Target } from "./slots";
 
-const FIELDS = ["message", "instance", "service", "type", "stage", "error", "trace", "at", "ended_at"];
+const FIELDS = ["message", "instance", "service", "kind", "type", "stage", "error", "trace", "at", "ended_at"];
 
 export interface Mapping {
   target: Target;

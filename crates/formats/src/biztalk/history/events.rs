@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use anyhow::Result;
 use foldhash::HashMap;
 use milepost_api::{Event, IMPORT_SOURCE, InstanceName, Reference};
+use milepost_model::correlation::Status;
 use milepost_model::names::{fold_case, same_name};
 use milepost_model::time::Time;
 use milepost_model::value::Value;
@@ -24,6 +25,7 @@ type Send<'a> = &'a mut dyn FnMut(u64, &Event) -> Result<()>;
 /// An instance as the server has it.
 #[derive(Clone, Copy)]
 pub struct Standing {
+    pub status: Status,
     pub first_at: Time,
     pub last_at: Time,
 }
@@ -34,8 +36,10 @@ pub struct Loader<'a> {
     hasher: foldhash::quality::RandomState,
     /// By the hash of an ID, its latest row. Only hashes are kept, since exports can be larger than memory.
     rows: HashMap<u64, (Time, State)>,
-    /// For the IDs that links name, when their latest instance starts.
-    starts: HashMap<u64, Option<Time>>,
+    /// For each ID of the exports, its latest instance on the server.
+    standings: HashMap<u64, Option<Standing>>,
+    /// The IDs whose open rows the server is ahead of.
+    outdated: foldhash::HashSet<u64>,
     /// The tokens that the exports call open, if they tell.
     open_tokens: Option<foldhash::HashSet<u64>>,
     /// Rows whose ID another row of their file has.
@@ -46,8 +50,8 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (hasher, rows, starts, open_tokens, repeated_ids, stray_links) = Default::default();
-        Self { options, hasher, rows, starts, open_tokens, repeated_ids, stray_links }
+        let (hasher, rows, standings, outdated, open_tokens, repeated_ids, stray_links) = Default::default();
+        Self { options, hasher, rows, standings, outdated, open_tokens, repeated_ids, stray_links }
     }
 
     fn key(&self, id: &str) -> u64 {
@@ -64,6 +68,14 @@ impl<'a> Loader<'a> {
             let (id, at, state, values) =
                 (row.need(Column::Id)?, row.modified(options)?, row.state()?, row.values(options)?);
             self.repeated_ids += u64::from(!seen.insert(self.key(id)));
+            let known = self.standing(id);
+            // Its tokens would be opened again, and its `end` could part it from what came after.
+            if matches!(state, State::Active { .. })
+                && known.is_some_and(|it| it.status == Status::Completed && it.last_at > at)
+            {
+                self.outdated.insert(self.key(id));
+                return Ok(());
+            }
             let latest = self.rows.entry(self.key(id)).or_insert((at, state));
             if (at, state == State::Completed) > (latest.0, latest.1 == State::Completed) {
                 *latest = (at, state);
@@ -77,7 +89,12 @@ impl<'a> Loader<'a> {
             let times =
                 values.iter().filter_map(|(_, value)| if let Value::Time(time) = value { Some(*time) } else { None });
             let start = times.filter(|time| *time > UNDATED).fold(at, Time::min);
-            if has_begun {
+            // A second `begin`, long after the first, would make two instances of one.
+            let is_here = |it: Standing| {
+                it.first_at <= at
+                    && (it.status == Status::Active || (it.status == Status::Completed && at <= it.last_at))
+            };
+            if has_begun && !known.is_some_and(is_here) {
                 send(row.cells.line(), &Event { begin: true, seq: Some(-1), ..self.event(id, start) })?;
             }
             let data =
@@ -90,17 +107,23 @@ impl<'a> Loader<'a> {
         row.need(if row.export.table == Table::Continuations { Column::Parent } else { Column::Id })
     }
 
-    /// Links have no time in BAM, and are dated by their instance's start. This notes whose are wanted.
-    pub fn expect_links(&mut self, export: &Export) -> Result<()> {
-        export.each_row(self.options, |row| Ok(_ = self.starts.insert(self.key(Self::owner(row)?), None)))
+    /// Notes whose standing is wanted.
+    pub fn expect(&mut self, export: &Export) -> Result<()> {
+        export.each_row(self.options, |row| Ok(_ = self.standings.insert(self.key(Self::owner(row)?), None)))
     }
 
-    pub fn note_start(&mut self, id: &str, first_at: Time) {
-        if let Some(start) = self.starts.get_mut(&self.hasher.hash_one(fold_case(id))) {
-            *start = (*start).max(Some(first_at));
+    pub fn note(&mut self, id: &str, standing: Standing) {
+        if let Some(latest) = self.standings.get_mut(&self.hasher.hash_one(fold_case(id))) {
+            *latest = latest.filter(|latest| latest.first_at > standing.first_at).or(Some(standing));
         }
     }
 
+    fn standing(&self, id: &str) -> Option<Standing> {
+        self.standings.get(&self.key(id)).copied().flatten()
+    }
+
+    /// Links have no time in BAM, and are dated by their instance's start.
+    ///
     /// A relation to an activity that is not among `activities` stays a reference.
     pub fn send_links(&mut self, export: &Export, activities: &[String], send: Send<'_>) -> Result<()> {
         if export.table == Table::Continuations {
@@ -108,7 +131,10 @@ impl<'a> Loader<'a> {
         }
         export.each_row(self.options, |row| {
             let id = Self::owner(row)?;
-            let start = self.starts.get(&self.key(id)).copied().flatten();
+            if export.table == Table::Continuations && self.outdated.contains(&self.key(id)) {
+                return Ok(());
+            }
+            let start = self.standing(id).map(|standing| standing.first_at);
             self.stray_links += u64::from(start.is_none());
             let (mut event, text) =
                 (self.event(id, start.unwrap_or(UNDATED)), |column| row.text(column).unwrap_or_default());

@@ -64,6 +64,17 @@ impl Cells {
         self.text += &next.text;
     }
 
+    /// Makes one cell of that at `position` and all after it.
+    fn keep_tabs_in(&mut self, position: usize) {
+        if self.ends.len() > position + 1 {
+            let cells = self.ends[position - 1..].windows(2).map(|ends| &self.text[ends[0]..ends[1]]);
+            let whole = Vec::from_iter(cells).join("\t");
+            self.ends.truncate(position);
+            self.text.truncate(self.ends[position - 1]);
+            self.push(&whole);
+        }
+    }
+
     fn is_blank(&self) -> bool {
         self.all().all(str::is_empty)
     }
@@ -74,7 +85,9 @@ impl Cells {
         let is_count =
             first.starts_with('(') && first.ends_with(')') && first[1..].starts_with(|c: char| c.is_ascii_digit());
         self.is_blank()
-            || (is_alone && (is_count || first.starts_with("Completion time:") || first.starts_with("sep=")))
+            || (is_alone
+                && (is_count
+                    || ["Completion time:", "Changed database context", "sep="].iter().any(|it| first.starts_with(it))))
             || self.all().all(|cell| cell.len() > 1 && cell.bytes().all(|byte| byte == b'-'))
     }
 }
@@ -220,7 +233,11 @@ impl Layout {
         let width = self.columns.iter().rposition(|column| *column != Column::Nameless).map_or(0, |last| last + 1);
         let holds_breaks =
             |position: usize| self.kind(position, options) == ItemType::Text && self.columns[position] != Column::Id;
-        let mut finish = |row: &Cells| {
+        let has_documents = self.columns[width - 1] == Column::LongData;
+        let mut finish = |row: &mut Cells| {
+            if has_documents && self.separator == b'\t' && !self.has_quotes {
+                row.keep_tabs_in(width - 1);
+            }
             if row.ends.len() < width || row.all().skip(width).any(|cell| !cell.is_empty()) {
                 bail!(self.wrong_width(row));
             }
@@ -229,24 +246,33 @@ impl Layout {
         // The blank lines since the row, which are part of it only if it goes on.
         let (mut row, mut gap) = (Cells::default(), String::new());
         each_line(input.text()?, self.separator, self.has_quotes, |cells, line_break| {
-            let (filled, is_header) =
-                (row.ends.len(), || cells.all().any(|cell| cell.eq_ignore_ascii_case("ActivityID")));
-            let is_open = filled > 0 && filled <= width && holds_breaks(filled - 1);
-            let ends_in_long_text = filled == width && self.columns[width - 1] == Column::LongData;
-            if is_open && (filled < width || (ends_in_long_text && cells.ends.len() == 1 && !cells.is_decoration())) {
+            let filled = row.ends.len();
+            let is_header = || {
+                cells.all().any(|it| it.eq_ignore_ascii_case("ActivityID"))
+                    && Table::of_header(&Vec::from_iter(cells.all())).is_some()
+            };
+            // The last of `AllRelationships` holds whole documents, which may be indented with tabs.
+            let is_in_document = has_documents && filled >= width && row.text.len() > row.ends[width - 2];
+            let goes_on = match filled < width {
+                true => filled > 0 && holds_breaks(filled - 1),
+                false => {
+                    is_in_document && (cells.ends.len() < width || cells.get(0).is_empty()) && !cells.is_decoration()
+                }
+            };
+            if goes_on {
                 row.join(cells, &(std::mem::take(&mut gap) + line_break));
                 ensure!(row.text.len() < limits::EVENT_BYTES, self.wrong_width(&row));
             } else if cells.is_decoration() || cells.line <= self.header_line || (self.header_line > 0 && is_header()) {
                 gap += line_break;
             } else {
                 if filled > 0 {
-                    finish(&row)?;
+                    finish(&mut row)?;
                 }
                 row = cells.clone();
                 gap.clear();
             }
             Ok(())
         })?;
-        if row.ends.is_empty() { Ok(()) } else { finish(&row) }
+        if row.ends.is_empty() { Ok(()) } else { finish(&mut row) }
     }
 }

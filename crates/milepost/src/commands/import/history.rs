@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use milepost_client::Client;
 use milepost_client::api::{Activity, Event, TableFormat};
 use milepost_formats::biztalk::history::{Export, Loader, Options, Standing, Table};
+use milepost_model::correlation::Status;
 use milepost_model::names::{quote, suggest};
 use milepost_model::time::{self, Time};
 use serde_json::json;
@@ -64,8 +65,11 @@ fn each_row<const N: usize>(client: &Client, sql: &str, mut take: impl FnMut([&s
     Ok(())
 }
 
-fn time_in(text: &str) -> Result<Time> {
-    Time::parse(text, None).map_err(|error| anyhow!("{text} {error}"))
+fn standing_in([status, first_at, last_at]: [&str; 3]) -> Result<Standing> {
+    let time = |text| Time::parse(text, None).map_err(|error| anyhow!("{text} {error}"));
+    let status =
+        [Status::Active, Status::Completed].into_iter().find(|it| it.name() == status).unwrap_or(Status::Orphan);
+    Ok(Standing { status, first_at: time(first_at)?, last_at: time(last_at)? })
 }
 
 fn push(sender: &mut Sender, line: u64, event: &Event) -> Result<()> {
@@ -87,13 +91,17 @@ impl Set<'_> {
             bar.finish_and_clear();
             outcome.with_context(|| self.exports[index].name.clone())
         };
-        for (index, export) in instances {
-            load(index, &mut |sender| loader.send_instances(export, &mut |line, event| push(sender, line, event)))?;
+        let look = |loader: &mut Loader<'_>| {
+            let sql = format!("select _id, _status, _first_at, _last_at from {}", in_sql(activity));
+            each_row(client, &sql, |[id, standing @ ..]: [&str; 4]| standing_in(standing).map(|it| loader.note(id, it)))
+        };
+        self.exports.iter().try_for_each(|export| loader.expect(export))?;
+        look(&mut loader)?;
+        for (index, export) in &instances {
+            load(*index, &mut |sender| loader.send_instances(export, &mut |line, event| push(sender, line, event)))?;
         }
-        if !links.is_empty() {
-            links.iter().try_for_each(|(_, export)| loader.expect_links(export))?;
-            let starts = format!("select _id, _first_at from {}", in_sql(activity));
-            each_row(client, &starts, |[id, first_at]| time_in(first_at).map(|at| loader.note_start(id, at)))?;
+        if !links.is_empty() && !instances.is_empty() {
+            look(&mut loader)?;
         }
         for (index, export) in links {
             load(index, &mut |sender| {
@@ -101,14 +109,13 @@ impl Set<'_> {
             })?;
         }
         let open = format!(
-            "select t.ActivityID, _id, _first_at, _last_at from dbo.{} t join {} on _id = ParentActivityID where _status <> 'completed'",
+            "select t.ActivityID, _id, _status, _first_at, _last_at from dbo.{} t join {} on _id = ParentActivityID where _status <> 'completed'",
             in_sql(&format!("bam_{activity}_Continuations")),
             in_sql(activity)
         );
         let closed = send(client, |sender| {
-            each_row(client, &open, |[token, parent, first_at, last_at]| {
-                let standing = Standing { first_at: time_in(first_at)?, last_at: time_in(last_at)? };
-                loader.closing(token, parent, standing).map_or(Ok(()), |event| push(sender, 0, &event))
+            each_row(client, &open, |[token, parent, standing @ ..]: [&str; 5]| {
+                loader.closing(token, parent, standing_in(standing)?).map_or(Ok(()), |event| push(sender, 0, &event))
             })
         })?;
         let noted =

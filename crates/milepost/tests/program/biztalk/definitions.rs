@@ -93,7 +93,21 @@ fn layouts_and_alerts_work_and_what_users_set_stays() {
     assert_says(&server.fails(&["saved", "delete", "Repairs by branch"]), &["part of its view"]);
     eventually("the alert fires", || server.ok(&["notices"]).contains("Costly"));
     server.deploy("views.Workshop = { zone = 'Europe/Oslo', activities.Repair.aggregations.Live.window = '1 hour' }");
+    server.deploy("activities.Repair = { zone = 'Europe/Oslo', keys = ['Serial No', 'Town'] }");
+    server.write("less.xml", example("repairs.xml").replace("<Alias Name=\"Fixed\"", "<Alias Name=\"Done\""));
     assert_eq!(server.json(&["deploy", "repairs.xml"])["changes"], json!([]));
+    assert_says(&server.ok(&["deploy", "less.xml", "--dry-run"]), &["Workshop.Repair goes on showing Fixed"]);
+
+    // Another file's alerts and cube have the same names.
+    server.write(
+        "other.xml",
+        example("repairs.xml")
+            .replace("<View Name=\"Workshop", "<View Name=\"Desk")
+            .replace("<Cube Name=\"Workshop", "<Cube Name=\"Till"),
+    );
+    assert_says(&server.ok(&["deploy", "other.xml"]), &["add alert Costly 2"]);
+    assert_eq!(server.json(&["deploy", "other.xml", "repairs.xml"])["changes"], json!([]));
+    assert_eq!(server.rows("select sum(_Count) from bam_Till_Live_RTAView"), "1");
 }
 
 #[test]
@@ -179,4 +193,32 @@ fn a_profile_replaces_its_earlier_version_and_may_leave_the_id_unmapped() {
         server.rows("select _id, _status, Fixed - Booked from Repair order by 1"),
         "o-1,completed,3.0 o-2,active,"
     );
+}
+
+#[test]
+fn a_message_id_continues_from_one_side_of_a_port_to_a_shape_with_no_name() {
+    let server = with_repairs();
+    let property = |name: &str, kind: &str, label: &str, place: &str| {
+        format!("<Dimension Name='{label}' DataType='{kind}'><DataLevel Name='{name}' {place}</DataLevel></Dimension>")
+    };
+    let port = "SourceTypeSelected='Messaging Property'><Port Name='Desk' Direction='Receive'/>";
+    let shape = "SourceTypeSelected='Orchestration Message Property' OrchestrationReference='Mend' ShapeID='s-1'>";
+    let dimensions = [
+        property("InstanceID", "TraceID", "ActivityID", port),
+        property("PortStartTime", "DATETIME", "Booked", port),
+        property("MessageID", "Continuation", "Go_", port),
+        property("MessageID", "ContinuationID", "Go_", shape),
+        property("InterchangeID", "NVARCHAR", "Town", shape),
+    ];
+    server.write("next.btt", format!("<TrackingProfile Name='Repair'>{}</TrackingProfile>", dimensions.concat()));
+    server.ok(&["deploy", "next.btt"]);
+    let hops = [("Desk", "receive", "a"), ("Mend", "process", "b"), ("Desk", "send", "c")].into_iter().zip(0..);
+    let records = hops.flat_map(|((service, kind, instance), hop)| {
+        [("in", hop), ("out", hop + 1)].map(|(direction, message)| {
+            json!({"service": service, "kind": kind, "instance": instance, "direction": direction, "message": message, "properties": {"InterchangeID": "x"}})
+        })
+    });
+    track(&server, &Vec::from_iter(records));
+    assert_eq!(server.rows("select _id, _status, Town, Booked is not null from Repair"), "a,completed,x,true");
+    assert_eq!(server.json(&["status"])["conflicts"], 0);
 }

@@ -163,3 +163,32 @@ fn a_reused_id_gives_two_instances_and_milestones_may_be_local() {
     let rows = "2020-06-01T10:00:00Z,2020-06-01T10:00:01Z 2025-06-01T10:00:00Z,2025-06-01T10:00:01Z";
     assert_eq!(server.rows("select Booked, LastModified from bam_Repair_Completed order by 1"), rows);
 }
+
+#[test]
+fn a_slow_instance_stays_one_whichever_export_comes_first() {
+    let open =
+        [("bam_Repair_Active.csv", "S,1,1,,,,,,,2026-01-01 10:00:00.000"), ("bam_Repair_Continuations.csv", "T,S")];
+    let done = [("bam_Repair_Completed.csv", "1,S,,2026-06-01 10:00:00.000,,,,,2026-06-01 10:00:00.000")];
+    for order in [[&open[..], &done], [&done, &open]] {
+        let server = with_repairs();
+        for files in order.into_iter().cycle().take(4) {
+            files.iter().for_each(|(name, row)| _ = server.write(name, row));
+            server.ok(&Vec::from_iter(["import"].into_iter().chain(files.iter().map(|(name, _)| *name))));
+        }
+        assert_eq!(server.rows("select _id, _status, Fixed from Repair"), "S,completed,2026-06-01T10:00:00Z");
+    }
+}
+
+#[test]
+fn a_value_may_look_like_a_header_and_a_document_may_hold_tabs() {
+    let (server, document) = (with_history(), "<a>\r\n\t<b/>\t<c/>\r\n\t\t\t\t\t<d/>\r\n</a>");
+    import(&server, "named.csv", "ActivityID,ReferenceType,ReferenceName,ReferenceData\nR-1,Note,ActivityID,1\n");
+    import(
+        &server,
+        "bam_Repair_AllRelationships.dat",
+        format!("R-1\tNote\tBody\t2\t{document}\r\nR-1\tNote\tNone\t3\t\r\n"),
+    );
+    let notes =
+        "select LongReferenceData from bam_Repair_AllRelationships where ReferenceType = 'Note' order by ReferenceData";
+    assert_eq!(server.json(&["sql", notes])["rows"], json!([[null], [document], [null]]));
+}

@@ -4,7 +4,7 @@ use super::with_history;
 use crate::running::{assert_says, run};
 
 /// `T` stands for `bam_Repair_AllInstances`.
-const REPORTS: [(&str, &str); 27] = [
+const REPORTS: &[(&str, &str)] = &[
     ("select count(*), count(RecordID), count(distinct RecordID) from dbo.T", "4,3,3"),
     ("select ActivityID from bam_Repair_ActiveInstances", "R-4"),
     ("select ActivityID, IsVisible, IsComplete from bam_Repair_Active order by 1", "Mend_R-0,,1 R-4,1,1"),
@@ -65,6 +65,29 @@ const REPORTS: [(&str, &str); 27] = [
         "select dateadd(month, 1, '2027-01-31'), dateadd(mi, -1.9, '2027-01-01'), year('20270104')",
         "2027-02-28T00:00:00Z,2026-12-31T23:59:00Z,2027",
     ),
+    ("select top 1 'Key' = ActivityID, Cost as 'Total' from T order by 'total' desc, [Key]", "R-3,240.5"),
+    ("select Town, count(*) from T group by Town with rollup order by 1", ",4 Bergen,2 Oslo,2"),
+    ("select count(*) from (select Town, year(Booked) y from T group by cube(Town, year(Booked))) t", "6"),
+    (
+        "select (select count(*) from bam_Repair_AllRelationships r where r.ActivityID = a.ActivityID) from T a where Town = 'oslo ' order by 1",
+        "0 2",
+    ),
+    (
+        "select cast(Cost as varchar), cast(Booked as varchar(11)), cast(Cost + 0.5 as decimal), round(log(100), 3), ceiling(1.2) from T where Cost = 80",
+        "80,Nov  2 2026,81,4.605,2",
+    ),
+    (
+        "select convert(datetime, '2026-11-03 00:00:00', 102), convert(datetime, convert(varchar(10), Booked, 103), 103), convert(date, '2026-11-03', 120) from T where Cost = 80",
+        "2026-11-03T00:00:00Z,2026-11-02T00:00:00Z,2026-11-03",
+    ),
+    (
+        "select convert(varchar(8), Fixed - Booked, 108), datename(month, Booked), datename(yy, Booked), coalesce(Scrapped, '1900/01/02') from T where Fixed - Booked between 0.2 and 0.3",
+        "06:00:00,November,2026,1900-01-02T00:00:00Z",
+    ),
+    (
+        "/* Selects */ SET NOCOUNT ON; USE [BAMPrimaryImport]\nGO\nset transaction isolation level read uncommitted select isnull(Cost, '') from T where RecordID is null;\nGO\n",
+        "0.0",
+    ),
     // Our own tables take the syntax, and keep comparing exactly.
     ("select top 5 [_id] from [Repair] with (nolock) where Town = N'oslo' or Cost = 80", "R-1"),
     ("select count(*) filter (where true), max(Booked)::date from T limit 1", "4,2026-12-28"),
@@ -75,7 +98,7 @@ const REPORTS: [(&str, &str); 27] = [
 fn old_reports_give_what_sql_server_would() {
     let server = with_history();
     let table = regex::Regex::new(r"\bT\b").unwrap();
-    for (report, rows) in REPORTS {
+    for &(report, rows) in REPORTS {
         assert_eq!(server.rows(&table.replace_all(report, "bam_Repair_AllInstances")), rows, "{report}");
     }
     let refused = [

@@ -53,6 +53,9 @@ pub struct Facet {
     pub aggregations: Named<Layout>,
     /// Stands for `VIEW_ViewACTIVITY` in BizTalk's names.
     pub bam_name: Option<String>,
+    /// What those names call its cubes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bam_cubes: Vec<String>,
 }
 
 /// A pivot that is part of a view.

@@ -12,7 +12,7 @@ use crate::time_level::TimeLevel;
 
 type Result<T> = std::result::Result<T, Problem>;
 
-const FACET_KEYS: [&str; 11] = [
+const FACET_KEYS: [&str; 12] = [
     "show",
     "rows",
     "aliases",
@@ -23,6 +23,7 @@ const FACET_KEYS: [&str; 11] = [
     "layouts",
     "aggregations",
     "bam_name",
+    "bam_cubes",
     "removed",
 ];
 const STAGE_DEPTH: usize = 14;
@@ -142,6 +143,7 @@ fn apply_facet(facet: &mut Facet, entry: &Entry<'_>, reading: &mut Reading) -> R
             "layouts" => apply_named(&mut facet.layouts, setting, reading, |it, old, _| layout(it, old))?,
             "aggregations" => apply_named(&mut facet.aggregations, setting, reading, |it, old, _| layout(it, old))?,
             "bam_name" => facet.bam_name = Some(setting.text()?.into()),
+            "bam_cubes" => facet.bam_cubes = setting.names()?,
             "removed" => {}
             _ => reading.problems.push(setting.unknown(&FACET_KEYS)),
         }
