@@ -3,6 +3,7 @@
 use milepost_api::{FeedQuery, Pivot, Search, Sql, TableFormat};
 use milepost_engine::{Error, Result};
 
+use crate::search::Order;
 use crate::{Chunks, Queries, Subject};
 
 impl Queries {
@@ -26,7 +27,8 @@ impl Queries {
         let subject = Subject { view: query.view, activity: query.activity };
         match (query.search, query.pivot, query.sql) {
             (Some(search), None, None) => {
-                self.search(subject, Search { format, limit: limit.map(|rows| rows as usize), ..search }).await
+                self.search_in(Order::Any, subject, Search { format, limit: limit.map(|rows| rows as usize), ..search })
+                    .await
             }
             // Total rows would be counted again by whatever reads the feed.
             (None, Some(pivot), None) => self.pivot(subject, Pivot { format, subtotals: false, ..pivot }).await,

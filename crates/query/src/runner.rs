@@ -11,6 +11,7 @@ use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
+use milepost_api::TableFormat;
 use milepost_engine::{Error, Result};
 use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, mpsc};
@@ -37,6 +38,8 @@ pub struct Chunks<T = Bytes> {
     receiver: mpsc::Receiver<T>,
     task: JoinHandle<Result<()>>,
     time_left: Duration,
+    /// The time limit holds for each chunk, and not for all together.
+    is_per_chunk: bool,
     limits: Limits,
 }
 
@@ -99,7 +102,7 @@ impl Runner {
             let _slot = slot;
             query.await
         });
-        Ok(Chunks { receiver, task, time_left: self.limits.time, limits: self.limits })
+        Ok(Chunks { receiver, task, time_left: self.limits.time, is_per_chunk: false, limits: self.limits })
     }
 
     /// Runs `work` on a thread of its own, with the query threads for its tasks, until the result is dropped.
@@ -173,6 +176,21 @@ impl<T> Output<T> {
 }
 
 impl<T> Chunks<T> {
+    /// For a result whose size the stored rows bound, which may take as long as it keeps coming.
+    pub(crate) fn timed_by_chunk(mut self) -> Self {
+        self.is_per_chunk = true;
+        self
+    }
+
+    /// A full sheet takes longer to write than any query to run, and comes as one chunk.
+    pub(crate) fn timed_for(mut self, format: TableFormat) -> Self {
+        if format == TableFormat::Xlsx {
+            self.limits.time *= 3;
+            self.time_left = self.limits.time;
+        }
+        self
+    }
+
     pub(crate) async fn only(mut self) -> Result<T> {
         self.next().await?.ok_or_else(|| Error::internal("a query gave no result"))
     }
@@ -187,7 +205,8 @@ impl<T> Chunks<T> {
             }
         });
         let next = next.await;
-        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        self.time_left =
+            if self.is_per_chunk { self.limits.time } else { self.time_left.saturating_sub(started.elapsed()) };
         next.unwrap_or_else(|_| {
             let seconds = self.limits.time.as_secs_f64();
             Err(Error::Invalid(format!(

@@ -13,6 +13,7 @@ use datafusion::physical_plan::collect;
 use milepost_api::{Matches, Scalar, Scope, Search, Table, TableFormat};
 use milepost_engine::rows::{Part, time_type};
 use milepost_engine::{Error, Result, page_size};
+use milepost_model::limits;
 use serde::{Deserialize, Serialize};
 
 use crate::export::{json, table_of};
@@ -43,6 +44,14 @@ impl Cursor {
     }
 }
 
+/// How a whole result comes if the request does not say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Usual,
+    /// With no sort, it starts at once and needs no room.
+    Any,
+}
+
 struct Plan {
     columns: Vec<Field>,
     /// Each with whether it ascends.
@@ -52,17 +61,22 @@ struct Plan {
 
 impl Queries {
     pub async fn search(&self, subject: Subject, request: Search) -> Result<Chunks> {
+        self.search_in(Order::Usual, subject, request).await
+    }
+
+    pub(crate) async fn search_in(&self, order: Order, subject: Subject, request: Search) -> Result<Chunks> {
         let (subject, rollups) = (subject.or_named(request.activity.as_deref())?, self.rollups.clone());
         let cursor = request.after.as_deref().map(|after| Cursor::read(after, &request)).transpose()?;
         let now = cursor.as_ref().map(|cursor| cursor.now.clone()).or(request.scope.now.clone());
-        self.analyse(&Scope { now, ..request.scope.clone() }, |context, output| async move {
+        let (scope, format) = (Scope { now, ..request.scope.clone() }, request.format);
+        let chunks = self.analyse(&scope, |context, output| async move {
             let lens = context.lens(&subject)?;
             match request.format {
                 TableFormat::Json => output.send(json(&page(&lens, &rollups, &request, cursor).await?)?.into()).await,
-                _ => export(&lens, &request, cursor, output).await,
+                _ => export(&lens, &request, cursor, order, output).await,
             }
-        })
-        .await
+        });
+        Ok(chunks.await?.timed_by_chunk().timed_for(format))
     }
 }
 
@@ -118,7 +132,8 @@ impl Plan {
     ) -> datafusion::error::Result<LogicalPlan> {
         let order = self.keys.iter().map(|(key, ascending)| key.expr.clone().sort(*ascending, false));
         let shown = self.columns.iter().chain(more.iter().map(|(key, _)| key)).enumerate();
-        let sorted = lens.scan(self.condition.clone())?.sort(order)?.limit(0, limit)?;
+        let rows = lens.scan(self.condition.clone())?;
+        let sorted = if self.keys.is_empty() { rows } else { rows.sort(order)? }.limit(0, limit)?;
         sorted.project(shown.map(|(position, field)| field.expr.clone().alias(position.to_string())))?.build()
     }
 }
@@ -144,11 +159,21 @@ pub(crate) fn check(lens: &Lens<'_>, request: &Search) -> Fit<()> {
     Plan::of(lens, request, None).map(drop)
 }
 
-async fn export(lens: &Lens<'_>, request: &Search, cursor: Option<Cursor>, output: Output<Bytes>) -> Result<()> {
+async fn export(
+    lens: &Lens<'_>,
+    request: &Search,
+    cursor: Option<Cursor>,
+    order: Order,
+    output: Output<Bytes>,
+) -> Result<()> {
     let mut plan = Plan::of(lens, request, cursor.as_ref()).map_err(Error::Invalid)?;
     plan.skip(lens, request.offset).await?;
-    let rows = plan.rows(lens, &[], request.limit.map(|limit| limit.min(i64::MAX as usize))).map_err(explain)?;
-    sql::stream(&lens.context.session, &rows, plan.names(), request.format, output).await
+    if order == Order::Any && request.sort.is_empty() {
+        plan.keys.clear();
+    }
+    // A sort for its first rows holds them all in memory, and a whole one can go on in files.
+    let rows = plan.rows(lens, &[], request.limit.filter(|limit| *limit <= limits::PAGE)).map_err(explain)?;
+    sql::stream(&lens.context.session, &rows, plan.names(), request.format, request.limit, output).await
 }
 
 pub(crate) async fn page(

@@ -24,8 +24,11 @@ const CHUNK_BYTES: usize = 4 << 20;
 
 impl Queries {
     pub async fn sql(&self, request: Sql) -> Result<Chunks> {
-        let rollups = self.rollups.clone();
-        self.analyse(&Default::default(), |context, output| run(Arc::new(context), rollups, request, output)).await
+        let (rollups, format, scope) = (self.rollups.clone(), request.format, Default::default());
+        Ok(self
+            .analyse(&scope, |context, output| run(Arc::new(context), rollups, request, output))
+            .await?
+            .timed_for(format))
     }
 }
 
@@ -61,20 +64,27 @@ async fn run(context: Arc<Context>, rollups: Arc<Rollups>, request: Sql, output:
         }
         None => plan,
     };
-    stream(&session, &plan, names, request.format, output).await
+    stream(&session, &plan, names, request.format, None, output).await
 }
 
+/// Rows past `limit` are never read.
 pub(crate) async fn stream(
     session: &SessionState,
     plan: &LogicalPlan,
     names: Vec<String>,
     format: TableFormat,
+    limit: Option<usize>,
     output: Output<Bytes>,
 ) -> Result<()> {
     let physical = session.create_physical_plan(plan).await.map_err(explain)?;
     let mut batches = execute_stream(physical, session.task_ctx()).map_err(explain)?;
     let mut encoder = Encoder::new(format, &batches.schema(), names)?;
-    while let Some(batch) = batches.try_next().await.map_err(explain)? {
+    let mut wanted = limit.unwrap_or(usize::MAX);
+    while wanted > 0
+        && let Some(batch) = batches.try_next().await.map_err(explain)?
+    {
+        let batch = batch.slice(0, batch.num_rows().min(wanted));
+        wanted -= batch.num_rows();
         encoder.write(&batch)?;
         if let Some(chunk) = encoder.take(CHUNK_BYTES) {
             output.send(chunk.into()).await?;

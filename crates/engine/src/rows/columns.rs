@@ -29,6 +29,8 @@ pub enum Part {
     /// When the run of its ID starts. With the ID, this names the instance.
     RunAt,
     InConflict,
+    /// Its events may have relations or references.
+    HasLinks,
     Aliases,
     /// When its latest event reached the server.
     ChangedAt,
@@ -60,6 +62,7 @@ impl Part {
             Self::Archived => "_archived",
             Self::RunAt => "_run_at",
             Self::InConflict => "_in_conflict",
+            Self::HasLinks => "_has_links",
             Self::Aliases => "_aliases",
             Self::ChangedAt => "_changed_at",
             Self::Steps => "_steps",
@@ -97,7 +100,7 @@ impl Column {
             Part::Id | Part::Status | Part::Aliases | Part::Item(_) => DataType::Utf8View,
             Part::FirstAt | Part::LastAt | Part::RunAt | Part::ChangedAt => time_type(),
             Part::Events => DataType::Int64,
-            Part::Archived | Part::InConflict => DataType::Boolean,
+            Part::Archived | Part::InConflict | Part::HasLinks => DataType::Boolean,
             Part::Steps | Part::Records => DataType::BinaryView,
         };
         Self { part, data_type, ever_set: true }
@@ -105,9 +108,13 @@ impl Column {
 
     pub fn all(activity: &Activity, stored: &StoredData) -> Vec<Self> {
         use Part::{
-            Aliases, Archived, ChangedAt, Events, FirstAt, Group, Id, InConflict, LastAt, RunAt, Status, Steps,
+            Aliases, Archived, ChangedAt, Events, FirstAt, Group, HasLinks, Id, InConflict, LastAt, RunAt, Status,
+            Steps,
         };
-        let own = [Group, Id, Status, FirstAt, LastAt, Events, Archived, RunAt, InConflict, Aliases, ChangedAt, Steps];
+        let own = [
+            Group, Id, Status, FirstAt, LastAt, Events, Archived, RunAt, InConflict, HasLinks, Aliases, ChangedAt,
+            Steps,
+        ];
         let records = activity.is_tracking().then_some(Part::Records);
         let in_rows =
             activity.numbered_items().filter(|(no, _)| !(activity.is_tracking() && tracking::is_of_record(*no)));
@@ -139,6 +146,7 @@ impl Column {
             Part::Archived => Arc::new(each().map(|row| Some(row.archived)).collect::<BooleanArray>()),
             Part::RunAt => times(each().map(|row| row.run_at.0).collect()),
             Part::InConflict => Arc::new(each().map(|row| Some(row.in_conflict)).collect::<BooleanArray>()),
+            Part::HasLinks => Arc::new(each().map(|row| Some(row.has_links)).collect::<BooleanArray>()),
             Part::Aliases => Arc::new(StringViewArray::from_iter_values(each().map(|row| text(row.aliases)))),
             Part::ChangedAt => times(each().map(|row| row.changed_at.0).collect()),
             Part::Steps => Arc::new(each().map(|row| row.has_steps.then_some(row.steps)).collect::<BinaryViewArray>()),

@@ -31,6 +31,7 @@ pub(super) struct Row<'a> {
     pub(super) events: u64,
     pub(super) changed_at: Time,
     pub(super) in_conflict: bool,
+    pub(super) has_links: bool,
     pub(super) archived: bool,
     pub(super) has_steps: bool,
     #[serde(serialize_with = "whole")]
@@ -92,6 +93,8 @@ pub(crate) fn pack(
             steps: steps.as_deref().unwrap_or_default(),
             records: records.as_deref().unwrap_or_default(),
             in_conflict: !instance.conflicts.is_empty(),
+            has_links: !has_history
+                || instance.history(group).any(|it| !it.related.is_empty() || !it.references.is_empty()),
             aliases: aliases.as_bytes(),
             values: values.len(),
         };

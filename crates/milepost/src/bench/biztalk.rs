@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use milepost_client::api::Scalar;
+use milepost_client::api::{FeedQuery, NewFeed, Scalar, Search};
 use milepost_model::time::Time;
 
 use super::deploy;
@@ -90,12 +90,19 @@ pub(super) fn measure(figures: &mut Figures, orders: u64, folder: &Path) -> Resu
         rate(rows, &["search", "Order", "--limit", &rows.to_string(), "--output", "all.xlsx"])?,
         "rows/s",
     );
-    for (name, file) in [("CSV", "all.csv"), ("Parquet", "all.parquet")] {
-        figures.add(
-            format!("All of a search as {name}, as a feed serves it"),
-            rate(orders, &["search", "Order", "--output", file])?,
-            "rows/s",
-        );
+    let query = FeedQuery { activity: Some("Order".into()), search: Some(Search::default()), ..FeedQuery::default() };
+    let url = client.create_feed(&NewFeed { name: "All".into(), query, expires_in: None })?.url;
+    for ending in [".csv", ".parquet"] {
+        let fetch = || {
+            let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+            let bytes = std::io::copy(
+                &mut agent.get(url.replace(".csv", ending)).call()?.into_body().into_reader(),
+                &mut std::io::sink(),
+            )?;
+            ensure!(bytes > orders * 36, "a feed is cut short");
+            Ok(())
+        };
+        figures.add(format!("A feed of all orders, as {ending}"), orders as f64 / seconds(fetch)?, "rows/s");
     }
     subject.note_peak(figures, "Peak memory");
     Ok(())

@@ -123,6 +123,7 @@ fn a_feed_serves_every_current_row_until_it_is_revoked() {
     );
     assert_says(&server.fails(&["search", "Order", "--columns", "Town", "--feed", "Wrong"]), &["column \"Town\""]);
     assert_eq!(fetch(&server.ok(&["pivot", "Order", "--feed", "Brief", "--expires-in", "0 seconds"])), Err(404));
+    assert_eq!(server.ok(&["search", "Order", "--limit", "10001", "--format", "csv"]).lines().count(), 10_002);
     let secret = &path["/feeds/".len()..path.len() - ".csv".len()];
     assert!(!(server.ok(&["feeds", "--format", "json"]) + &server.ok(&["audit"])).contains(secret));
     assert!(!run(server.command(&["status"]).env("MILEPOST_TOKEN", secret), b"").ok);

@@ -91,7 +91,10 @@ pub(super) fn shape(lens: &Lens<'_>, rows: Rows, columns: Columns) -> Result<Sha
             Shape::of(rows, [record, id, modified].into_iter().chain(own).chain(dimensions))
         }
         _ => {
-            let each = if columns == Columns::Continuations { tokens(lens) } else { references(lens) };
+            let (rows, each) = match columns {
+                Columns::Continuations => (rows, tokens(lens)),
+                _ => (rows.filter(stored(Part::HasLinks))?, references(lens)),
+            };
             let rows = rows.project([record.1.alias("record"), id.1.alias("id"), each.alias("each")])?;
             let rows = rows.unnest_column_with_options("each", UnnestOptions::new().with_preserve_nulls(false))?;
             Shape::of(rows, link_columns(columns))

@@ -14,7 +14,7 @@ use milepost_api::Pivoted;
 use milepost_engine::Result;
 use rust_xlsxwriter::{ChartType, PivotTable, PivotTableFunction, PivotTableValueField, Worksheet};
 
-use super::workbook::{Book, Plot, Styles};
+use super::workbook::{Book, Plot, start_column, write_cell};
 use super::{EMPTY_MEMBER, Kind, failed, for_each_cell};
 use crate::view::Function;
 
@@ -85,41 +85,30 @@ impl Crosstab<'_> {
                 &PivotTableValueField::new(name).set_function(function).set_custom_name(book.caption(name)),
             );
         }
-        let (summary, plot) = self.summary(&members, &book.styles)?;
+        let (summary, plot) = self.summary(&members)?;
         book.finish(summary, &plot, table, &self.remarks(adds_up))
     }
 
     /// The cells and the grand totals, as the portal lays them out.
-    fn summary(&self, members: &[Members], styles: &Styles) -> Result<(Worksheet, Plot)> {
+    fn summary(&self, members: &[Members]) -> Result<(Worksheet, Plot)> {
         let (levels, mut sheet) = (self.levels(), Worksheet::new());
         let (down, measures) = (levels - self.about.across, &self.names[levels..self.names.len() - 1]);
         let is_shown = |axis: &&[Option<String>]| axis.iter().map(Option::is_some).all_equal();
         let lines = Vec::from_iter(members.iter().map(|row| &row[..down]).filter(is_shown).unique());
         let headings =
             Vec::from_iter(self.about.across_order.iter().map(|row| &members[*row][down..]).filter(is_shown).unique());
-        if headings.len() * measures.len() > usize::from(u16::MAX / 5) {
-            return Err(milepost_engine::Error::Invalid(
-                "the pivot is too wide for a sheet; move a level to its rows".into(),
-            ));
-        }
         let mut series = Vec::new();
         for (column, (heading, (position, measure))) in
             (1..).zip(headings.iter().cartesian_product(measures.iter().enumerate()))
         {
             let name = [label(heading), measure.clone()].into_iter().filter(|it| !it.is_empty()).join(": ");
-            sheet
-                .set_column_width(column, 18)
-                .and_then(|it| it.write_string_with_format(0, column, name, &styles.bold))
-                .map_err(failed)?;
+            start_column(&mut sheet, column, Kind::of(self.rows.column(levels + position).data_type()), &name)?;
             series.extend((position == 0 && !heading.contains(&None)).then_some(column));
         }
         let corner = self.names[..down].join(" / ");
-        sheet
-            .set_column_width(0, 28)
-            .and_then(|it| it.write_string_with_format(0, 0, &corner, &styles.bold))
-            .map_err(failed)?;
+        start_column(&mut sheet, 0, Kind::Text, &corner)?;
         for (row, line) in (1..).zip(&lines) {
-            styles.write(&mut sheet, (row, 0), Kind::Text, &if down == 0 { TOTAL.into() } else { label(line) })?;
+            write_cell(&mut sheet, (row, 0), Kind::Text, &if down == 0 { TOTAL.into() } else { label(line) })?;
         }
         let [rows, columns]: [HashMap<_, _>; 2] =
             [&lines, &headings].map(|axis| axis.iter().copied().zip(0..).collect());
@@ -130,7 +119,7 @@ impl Crosstab<'_> {
             let (Some(row), Some(column), Some(text)) = (rows.get(line), columns.get(heading), text) else {
                 return Ok(());
             };
-            styles.write(&mut sheet, (1 + *row as u32, (1 + column * measures.len() + measure) as u16), kind, text)
+            write_cell(&mut sheet, (1 + *row as u32, (1 + column * measures.len() + measure) as u16), kind, text)
         })?;
         let plot = Plot {
             title: if down == 0 { measures[0].clone() } else { format!("{} by {corner}", measures[0]) },

@@ -7,7 +7,7 @@ use arrow::datatypes::Schema;
 use milepost_engine::Result;
 use rust_xlsxwriter::{ChartType, PivotTable, PivotTableFunction, PivotTableValueField, Worksheet};
 
-use super::workbook::{Book, Plot};
+use super::workbook::{Book, Plot, start_column, write_cell};
 use super::{EMPTY_MEMBER, Kind, failed};
 
 const FEW: usize = 50;
@@ -63,12 +63,10 @@ impl Listing {
             None => (BTreeMap::from([("All".into(), rows)]), "Result", table),
         };
         let mut summary = Worksheet::new();
-        summary
-            .set_column_width(0, 28)
-            .and_then(|it| it.write_row_with_format(0, 0, [name, "Rows"], &book.styles.bold))
-            .map_err(failed)?;
+        start_column(&mut summary, 0, Kind::Text, name)?;
+        start_column(&mut summary, 1, Kind::Integer, "Rows")?;
         for (row, (member, count)) in (1..).zip(&counts) {
-            book.styles.write(&mut summary, (row, 0), Kind::Text, member)?;
+            write_cell(&mut summary, (row, 0), Kind::Text, member)?;
             summary.write_number(row, 1, *count as f64).map_err(failed)?;
         }
         let plot = Plot {

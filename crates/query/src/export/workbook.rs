@@ -5,7 +5,7 @@
 use arrow::array::RecordBatch;
 use arrow::datatypes::Schema;
 use foldhash::HashSet;
-use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use milepost_engine::{Error, Result};
 use milepost_model::time::{DAY_MICROS, Time};
 use rust_xlsxwriter::{Chart, ChartType, Format, PivotTable, PivotTableLayout, Workbook, Worksheet, XlsxError};
@@ -21,23 +21,17 @@ const MAX_DIGITS: usize = 15;
 const EPOCH_SERIAL: f64 = 25_569.0;
 /// Serials before March 1900 are off by a leap day that never was.
 const FIRST_SERIAL: f64 = 61.0;
+/// The usual level takes as long as all the rest, for a file that is a tenth smaller.
+const ZIP_LEVEL: u8 = 2;
 const CHARTED_ROWS: u32 = 60;
 const CHARTED_SERIES: usize = 12;
 
 pub(super) struct Book {
     workbook: Workbook,
     data: Worksheet,
-    pub(super) styles: Styles,
     /// All different, as a pivot table needs them.
     pub(super) names: Vec<String>,
     rows: u32,
-}
-
-pub(super) struct Styles {
-    pub(super) bold: Format,
-    time: Format,
-    date: Format,
-    text: Format,
 }
 
 /// What the chart shows of the summary, whose first row and column are labels.
@@ -54,48 +48,64 @@ fn serial(micros: i64) -> Option<f64> {
     Some(micros as f64 / DAY_MICROS as f64 + EPOCH_SERIAL).filter(|serial| *serial >= FIRST_SERIAL)
 }
 
-impl Styles {
-    /// A value that Excel would change stays text.
-    pub(super) fn write(&self, sheet: &mut Worksheet, (row, column): (u32, u16), kind: Kind, text: &str) -> Result<()> {
-        let is_short =
-            || text.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS;
-        let (number, style) = match kind {
-            Kind::Timestamp => (Time::parse(text, None).ok().and_then(|time| serial(time.0)), Some(&self.time)),
-            Kind::Date => {
-                let midnight =
-                    text.parse::<Date>().ok().and_then(|date| Time::at_offset(date.into(), jiff::tz::Offset::UTC).ok());
-                (midnight.and_then(|time| serial(time.0)), Some(&self.date))
-            }
-            Kind::Integer | Kind::Decimal if !is_short() => (None, None),
-            Kind::Integer | Kind::Decimal | Kind::Float | Kind::Duration => {
-                (text.parse().ok().filter(|it: &f64| it.is_finite()), None)
-            }
-            Kind::Boolean => return sheet.write_boolean(row, column, text == "true").map(drop).map_err(failed),
-            Kind::Text => (None, None),
-        };
-        let written = match (number, style) {
-            (Some(number), Some(style)) => sheet.write_number_with_format(row, column, number, style),
-            (Some(number), None) => sheet.write_number(row, column, number),
-            (None, _) => sheet.write_string_with_format(row, column, text, &self.text),
-        };
-        written.map(drop).map_err(|error| match error {
-            XlsxError::MaxStringLengthExceeded => Error::Invalid(format!(
-                "row {row} has a text of over {MAX_TEXT_CHARS} characters, which no cell holds; leave its column out, or use CSV"
-            )),
-            XlsxError::RowColumnLimitError => Error::Invalid("the result is too wide for a sheet; use CSV".into()),
-            other => failed(other),
-        })
+fn bold() -> Format {
+    Format::new().set_bold()
+}
+
+/// Cells take their column's format, which is much quicker than one of their own.
+pub(super) fn start_column(sheet: &mut Worksheet, column: u16, kind: Kind, name: &str) -> Result<()> {
+    let (format, least_width) = match kind {
+        Kind::Timestamp => ("yyyy-mm-dd hh:mm:ss", 20),
+        Kind::Date => ("yyyy-mm-dd", 12),
+        Kind::Text => ("@", 20),
+        _ => ("General", 12),
+    };
+    let mut start = || {
+        sheet.set_column_format(column, &Format::new().set_num_format(format))?;
+        sheet.set_column_width(column, (name.chars().count() as u32 + 4).clamp(least_width, 40))?;
+        sheet.write_string_with_format(0, column, name, &bold()).map(drop)
+    };
+    start().map_err(|error| explain(error, 0))
+}
+
+/// A value that Excel would change stays text.
+pub(super) fn write_cell(sheet: &mut Worksheet, (row, column): (u32, u16), kind: Kind, text: &str) -> Result<()> {
+    let is_short = || text.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS;
+    let number = match kind {
+        Kind::Timestamp | Kind::Date => Time::parse(text, Some(&TimeZone::UTC)).ok().and_then(|time| serial(time.0)),
+        Kind::Integer | Kind::Decimal if !is_short() => None,
+        Kind::Integer | Kind::Decimal | Kind::Float | Kind::Duration => {
+            text.parse().ok().filter(|it: &f64| it.is_finite())
+        }
+        Kind::Boolean | Kind::Text => None,
+    };
+    let written = match number {
+        Some(number) => sheet.write_number(row, column, number),
+        None if kind == Kind::Boolean => sheet.write_boolean(row, column, text == "true"),
+        None => sheet.write_string(row, column, text),
+    };
+    written.map(drop).map_err(|error| explain(error, row))
+}
+
+fn explain(error: XlsxError, row: u32) -> Error {
+    match error {
+        XlsxError::MaxStringLengthExceeded => Error::Invalid(format!(
+            "row {row} has a text of over {MAX_TEXT_CHARS} characters, which no cell holds; leave its column out, or use CSV"
+        )),
+        XlsxError::RowColumnLimitError => {
+            Error::Invalid("the result is too wide for a sheet; use CSV, or move a level to the rows".into())
+        }
+        other => failed(other),
     }
 }
 
 impl Book {
     pub(super) fn new(schema: &Schema, names: Vec<String>) -> Result<Self> {
         let mut workbook = Workbook::new();
-        let [time, date, text] = ["yyyy-mm-dd hh:mm:ss", "yyyy-mm-dd", "@"].map(|it| Format::new().set_num_format(it));
+        workbook.set_zip_compression_level(ZIP_LEVEL);
         // The rows go to a temporary file as they come.
         let data = workbook.new_worksheet_with_constant_memory().map_err(Error::internal)?;
-        let styles = Styles { bold: Format::new().set_bold(), time, date, text };
-        let mut book = Self { workbook, data, styles, names: Vec::new(), rows: 0 };
+        let mut book = Self { workbook, data, names: Vec::new(), rows: 0 };
         let mut taken = HashSet::default();
         for ((column, name), field) in (0..).zip(names).zip(schema.fields()) {
             let name: String = name.chars().take(200).collect();
@@ -104,9 +114,7 @@ impl Book {
                 .chain(others)
                 .find(|it| !it.is_empty() && taken.insert(it.to_lowercase()));
             let name = name.unwrap_or_default();
-            let least = if matches!(Kind::of(field.data_type()), Kind::Timestamp | Kind::Text) { 20 } else { 12 };
-            book.data.set_column_width(column, (name.chars().count() as u32 + 4).clamp(least, 40)).map_err(failed)?;
-            book.data.write_string_with_format(0, column, &name, &book.styles.bold).map_err(failed)?;
+            start_column(&mut book.data, column, Kind::of(field.data_type()), &name)?;
             book.names.push(name);
         }
         Ok(book)
@@ -122,7 +130,7 @@ impl Book {
         for_each_cell(batch, |column, kind, text| {
             self.rows += u32::from(column == 0);
             watch(column, text);
-            text.map_or(Ok(()), |text| self.styles.write(&mut self.data, (self.rows, column as u16), kind, text))
+            text.map_or(Ok(()), |text| write_cell(&mut self.data, (self.rows, column as u16), kind, text))
         })
     }
 

@@ -3,18 +3,16 @@
 //! Every event follows from its row, or from what the server already says and will go on saying. So loading again sends
 //! the same events, and a later export sends later ones, in whatever order the two are loaded.
 
-use std::hash::BuildHasher;
-
 use anyhow::Result;
 use foldhash::HashMap;
 use milepost_api::{Event, IMPORT_SOURCE, InstanceName, Reference};
 use milepost_model::correlation::Status;
-use milepost_model::names::{fold_case, same_name};
+use milepost_model::names::same_name;
 use milepost_model::time::Time;
 use milepost_model::value::Value;
 
 use super::table::{Column, Table};
-use super::{Export, Options, Row, State};
+use super::{Export, Options, State, key};
 
 /// Dates a link whose instance is unknown. Anything learned about that later is later than this.
 const UNDATED: Time = Time(0);
@@ -33,8 +31,7 @@ pub struct Standing {
 /// Loads the exports of one activity: first the instances, then the links, then what follows for open tokens.
 pub struct Loader<'a> {
     options: &'a Options,
-    hasher: foldhash::quality::RandomState,
-    /// By the hash of an ID, its latest row. Only hashes are kept, since exports can be larger than memory.
+    /// By the key of an ID, its latest row.
     rows: HashMap<u64, (Time, State)>,
     /// For each ID of the exports, its latest instance on the server.
     standings: HashMap<u64, Option<Standing>>,
@@ -49,13 +46,10 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        let (hasher, rows, standings, outdated, open_tokens, repeated_ids, stray_links) = Default::default();
-        Self { options, hasher, rows, standings, outdated, open_tokens, repeated_ids, stray_links }
-    }
-
-    fn key(&self, id: &str) -> u64 {
-        self.hasher.hash_one(fold_case(id))
+    pub fn new(options: &'a Options, exports: &[Export]) -> Self {
+        let standings = exports.iter().flat_map(|export| &export.summary.keys).map(|key| (*key, None)).collect();
+        let (rows, outdated, open_tokens, repeated_ids, stray_links) = Default::default();
+        Self { options, rows, standings, outdated, open_tokens, repeated_ids, stray_links }
     }
 
     fn event(&self, id: &str, at: Time) -> Event {
@@ -67,16 +61,16 @@ impl<'a> Loader<'a> {
         export.each_row(options, |row| {
             let (id, at, state, values) =
                 (row.need(Column::Id)?, row.modified(options)?, row.state()?, row.values(options)?);
-            self.repeated_ids += u64::from(!seen.insert(self.key(id)));
+            self.repeated_ids += u64::from(!seen.insert(key(id)));
             let known = self.standing(id);
             // Its tokens would be opened again, and its `end` could part it from what came after.
             if matches!(state, State::Active { .. })
                 && known.is_some_and(|it| it.status == Status::Completed && it.last_at > at)
             {
-                self.outdated.insert(self.key(id));
+                self.outdated.insert(key(id));
                 return Ok(());
             }
-            let latest = self.rows.entry(self.key(id)).or_insert((at, state));
+            let latest = self.rows.entry(key(id)).or_insert((at, state));
             if (at, state == State::Completed) > (latest.0, latest.1 == State::Completed) {
                 *latest = (at, state);
             }
@@ -103,23 +97,15 @@ impl<'a> Loader<'a> {
         })
     }
 
-    fn owner<'r>(row: &Row<'r>) -> Result<&'r str> {
-        row.need(if row.export.table == Table::Continuations { Column::Parent } else { Column::Id })
-    }
-
-    /// Notes whose standing is wanted.
-    pub fn expect(&mut self, export: &Export) -> Result<()> {
-        export.each_row(self.options, |row| Ok(_ = self.standings.insert(self.key(Self::owner(row)?), None)))
-    }
-
+    /// Tell it of every instance on the server: first, and again before the links.
     pub fn note(&mut self, id: &str, standing: Standing) {
-        if let Some(latest) = self.standings.get_mut(&self.hasher.hash_one(fold_case(id))) {
+        if let Some(latest) = self.standings.get_mut(&key(id)) {
             *latest = latest.filter(|latest| latest.first_at > standing.first_at).or(Some(standing));
         }
     }
 
     fn standing(&self, id: &str) -> Option<Standing> {
-        self.standings.get(&self.key(id)).copied().flatten()
+        self.standings.get(&key(id)).copied().flatten()
     }
 
     /// Links have no time in BAM, and are dated by their instance's start.
@@ -130,8 +116,8 @@ impl<'a> Loader<'a> {
             self.open_tokens.get_or_insert_default();
         }
         export.each_row(self.options, |row| {
-            let id = Self::owner(row)?;
-            if export.table == Table::Continuations && self.outdated.contains(&self.key(id)) {
+            let id = row.owner()?;
+            if export.table == Table::Continuations && self.outdated.contains(&key(id)) {
                 return Ok(());
             }
             let start = self.standing(id).map(|standing| standing.first_at);
@@ -141,7 +127,7 @@ impl<'a> Loader<'a> {
             let (kind, name, value) =
                 (text(Column::Type), text(Column::Name), [text(Column::Data), text(Column::MoreData)].concat());
             if export.table == Table::Continuations {
-                let token = self.key(text(Column::Id));
+                let token = key(text(Column::Id));
                 self.open_tokens.get_or_insert_default().insert(token);
                 event.continues.push(text(Column::Id).into());
             } else if same_name(kind, "Activity")
@@ -159,8 +145,8 @@ impl<'a> Loader<'a> {
 
     /// The `end` that a token lacks here, if the exports show that BAM has had it.
     pub fn closing(&self, token: &str, parent: &str, standing: Standing) -> Option<Event> {
-        let (at, state) = *self.rows.get(&self.key(parent))?;
-        let is_gone = self.open_tokens.as_ref().is_some_and(|open| !open.contains(&self.key(token)));
+        let (at, state) = *self.rows.get(&key(parent))?;
+        let is_gone = self.open_tokens.as_ref().is_some_and(|open| !open.contains(&key(token)));
         let has_ended =
             if state == State::Completed { standing.first_at <= at } else { is_gone && standing.last_at <= at };
         has_ended.then(|| Event { end: true, ..self.event(token, at) })

@@ -75,20 +75,17 @@ impl Cells {
         }
     }
 
-    fn is_blank(&self) -> bool {
-        self.all().all(str::is_empty)
-    }
-
     /// What a tool prints around the rows.
     fn is_decoration(&self) -> bool {
         let (first, is_alone) = (self.get(0), self.all().skip(1).all(str::is_empty));
         let is_count =
             first.starts_with('(') && first.ends_with(')') && first[1..].starts_with(|c: char| c.is_ascii_digit());
-        self.is_blank()
+        let is_rule = |cell: &str| cell.len() > 1 && cell.bytes().all(|byte| byte == b'-');
+        (is_alone && first.is_empty())
             || (is_alone
                 && (is_count
                     || ["Completion time:", "Changed database context", "sep="].iter().any(|it| first.starts_with(it))))
-            || self.all().all(|cell| cell.len() > 1 && cell.bytes().all(|byte| byte == b'-'))
+            || self.all().all(is_rule)
     }
 }
 
@@ -268,7 +265,9 @@ impl Layout {
                 if filled > 0 {
                     finish(&mut row)?;
                 }
-                row = cells.clone();
+                row.line = cells.line;
+                row.text.clone_from(&cells.text);
+                row.ends.clone_from(&cells.ends);
                 gap.clear();
             }
             Ok(())

@@ -6,9 +6,12 @@ mod lines;
 mod spellings;
 mod table;
 
+use std::hash::BuildHasher;
+
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use milepost_model::definitions::Item;
+use milepost_model::names::fold_case;
 use milepost_model::time::{ClockChange, Time};
 use milepost_model::value::ItemType;
 
@@ -52,6 +55,8 @@ pub struct Summary {
     /// The earliest and the latest `LastModified`.
     pub modified: Option<(Time, Time)>,
     pub notes: Vec<String>,
+    /// For each row, the [`key`] of its instance.
+    keys: Vec<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +75,11 @@ enum State {
 struct Row<'a> {
     export: &'a Export,
     cells: &'a Cells,
+}
+
+/// Stands for an ID, since exports can be larger than memory.
+fn key(id: &str) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(fold_case(id))
 }
 
 impl Export {
@@ -105,8 +115,9 @@ impl Export {
         self.each_row(options, |row| {
             row.need(Column::Id)?;
             summary.rows += 1;
+            summary.keys.push(key(row.owner()?));
             if !self.table.has_instances() {
-                return if self.table == Table::Continuations { row.need(Column::Parent).map(drop) } else { Ok(()) };
+                return Ok(());
             }
             row.values(options)?;
             let at = row.modified(options)?;
@@ -134,6 +145,11 @@ impl<'a> Row<'a> {
 
     fn need(&self, column: Column) -> Result<&'a str> {
         self.text(column).with_context(|| format!("{} is empty", column.name()))
+    }
+
+    /// The ID of its instance.
+    fn owner(&self) -> Result<&'a str> {
+        self.need(if self.export.table == Table::Continuations { Column::Parent } else { Column::Id })
     }
 
     fn modified(&self, options: &Options) -> Result<Time> {

@@ -45,7 +45,10 @@ impl Survey {
                 (_, NULL) => self.saw_word = true,
                 (_, "") => self.saw_empty = true,
                 (ItemType::Boolean, _) => {}
-                (ItemType::Milestone, cell) if Time::parse(cell, Some(&TimeZone::UTC)).is_ok() => {}
+                // These two can be read in only one way.
+                (ItemType::Milestone, cell)
+                    if matches!(cell.as_bytes(), [b'1' | b'2', _, b'0'..=b'9', b'0'..=b'9', b'-', ..]) => {}
+                (kind, cell) if kind != ItemType::Milestone && cell.bytes().all(|byte| byte.is_ascii_digit()) => {}
                 (ItemType::Milestone, cell) => {
                     let spelled = SpelledTime::parse(cell, Extras::default());
                     self.has_dotted_dates |= spelled.as_ref().is_some_and(|time| time.dotted);
@@ -107,6 +110,11 @@ impl Spellings {
                 return Value::parse(kind, cell.into(), None).map_err(|error| anyhow!("{} {error}", quote(cell)));
             }
             ItemType::Boolean => boolean(cell).map(Value::Boolean),
+            _ if self.decimal == DecimalMark::Point
+                && let Ok(plain) = Value::parse(kind, cell.into(), None) =>
+            {
+                Some(plain)
+            }
             _ => numbers(kind, cell).and_then(|mut readings| readings[self.decimal as usize].take()),
         };
         value.with_context(|| format!("{} is no {kind} like the others", quote(cell)))

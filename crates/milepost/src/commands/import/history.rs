@@ -79,7 +79,7 @@ fn push(sender: &mut Sender, line: u64, event: &Event) -> Result<()> {
 impl Set<'_> {
     /// What became of each export, and notes.
     fn load(&self, client: &Client, activities: &[String]) -> Result<(Vec<Loaded>, Vec<String>)> {
-        let (mut loader, activity) = (Loader::new(&self.options), &self.options.activity);
+        let (mut loader, activity) = (Loader::new(&self.options, &self.exports), &self.options.activity);
         let mut loaded = Vec::from_iter(self.exports.iter().map(|_| Loaded::default()));
         let (instances, links): (Vec<_>, Vec<_>) =
             self.exports.iter().enumerate().partition(|(_, it)| it.table.has_instances());
@@ -95,7 +95,6 @@ impl Set<'_> {
             let sql = format!("select _id, _status, _first_at, _last_at from {}", in_sql(activity));
             each_row(client, &sql, |[id, standing @ ..]: [&str; 4]| standing_in(standing).map(|it| loader.note(id, it)))
         };
-        self.exports.iter().try_for_each(|export| loader.expect(export))?;
         look(&mut loader)?;
         for (index, export) in &instances {
             load(*index, &mut |sender| loader.send_instances(export, &mut |line, event| push(sender, line, event)))?;
