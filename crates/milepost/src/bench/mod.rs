@@ -88,7 +88,7 @@ fn measure(args: &Args, output: &Output) -> Result<()> {
     };
     workload(&mut figures, orders, folder.path())?;
     output.print(&serde_json::json!({ "orders": orders, "figures": figures.0 }), |page| {
-        page.line(format!("{} orders, {} events", number(orders), number(orders * workload::EVENTS_PER_ORDER)));
+        page.line(format!("{} orders", number(orders)));
         let shown = |value: f64| if value < 100.0 { format!("{value:.2}") } else { number(value.round() as u64) };
         page.table(
             ["What", ">Figure", "Unit"],

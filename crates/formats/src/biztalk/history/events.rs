@@ -89,11 +89,11 @@ impl<'a> Loader<'a> {
                     && (it.status == Status::Active || (it.status == Status::Completed && at <= it.last_at))
             };
             if has_begun && !known.is_some_and(is_here) {
-                send(row.cells.line(), &Event { begin: true, seq: Some(-1), ..self.event(id, start) })?;
+                send(row.cells.line, &Event { begin: true, seq: Some(-1), ..self.event(id, start) })?;
             }
             let data =
                 values.iter().map(|(item, value)| (options.items[*item].name().to_owned(), (&*value.text()).into()));
-            send(row.cells.line(), &Event { end, seq: Some(0), data: data.collect(), ..self.event(id, at) })
+            send(row.cells.line, &Event { end, seq: Some(0), data: data.collect(), ..self.event(id, at) })
         })
     }
 
@@ -139,7 +139,7 @@ impl<'a> Loader<'a> {
                 let body = row.text(Column::LongData).map(String::from);
                 event.references.push(Reference { kind: kind.into(), name: name.into(), value, body });
             }
-            send(row.cells.line(), &event)
+            send(row.cells.line, &event)
         })
     }
 

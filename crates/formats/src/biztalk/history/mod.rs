@@ -2,6 +2,7 @@
 
 mod compare;
 mod events;
+mod layout;
 mod lines;
 mod spellings;
 mod table;
@@ -17,7 +18,8 @@ use milepost_model::value::ItemType;
 
 pub use self::compare::{Comparison, Difference, Found};
 pub use self::events::{Loader, Standing};
-use self::lines::{Cells, Layout};
+use self::layout::Layout;
+use self::lines::Cells;
 use self::spellings::{Spellings, Survey};
 use self::table::Column;
 pub use self::table::Table;
@@ -86,7 +88,7 @@ impl Export {
     /// Whether it is one by its name or by its header.
     pub fn is_one(name: &str, input: &Input) -> bool {
         Table::of_file(name).is_some()
-            || input.head(lines::SAMPLE_BYTES).is_ok_and(|head| lines::has_bams_header(&head))
+            || input.head(layout::SAMPLE_BYTES).is_ok_and(|head| layout::has_bams_header(&head))
     }
 
     /// `table` is needed only for a file that has neither a header nor the table's name.

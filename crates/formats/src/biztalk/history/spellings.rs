@@ -7,7 +7,8 @@ use milepost_model::time::Time;
 use milepost_model::value::{ItemType, Value};
 
 use super::Options;
-use super::lines::{Cells, Layout};
+use super::layout::Layout;
+use super::lines::Cells;
 use crate::spelling::{Extras, SpelledNumber, SpelledTime, Vote, boolean};
 use crate::{DateOrder, DecimalMark};
 
@@ -52,11 +53,11 @@ impl Survey {
                 (ItemType::Milestone, cell) => {
                     let spelled = SpelledTime::parse(cell, Extras::default());
                     self.has_dotted_dates |= spelled.as_ref().is_some_and(|time| time.dotted);
-                    self.dates.note(spelled.as_ref().map(|time| &time.readings), cells.line(), cell);
+                    self.dates.note(spelled.as_ref().map(|time| &time.readings), cells.line, cell);
                 }
                 (kind, cell) => {
                     self.has_commas |= cell.contains(',');
-                    self.numbers.note(numbers(kind, cell).as_ref(), cells.line(), cell);
+                    self.numbers.note(numbers(kind, cell).as_ref(), cells.line, cell);
                 }
             }
         }
