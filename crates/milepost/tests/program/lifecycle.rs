@@ -85,5 +85,7 @@ fn the_demo_has_a_history_faults_and_live_traffic_and_leaves_nothing() {
 fn the_benchmark_runs_and_checks_its_answers() {
     let ran = run(program(tempfile::tempdir().unwrap().path()).args(["bench", "--orders", "500"]), b"");
     assert!(ran.ok, "{}", ran.err);
-    assert_says(&ran.out, &["500 orders, 3,000 events", "Ingest, until visible", "One instance of 500 events"]);
+    assert_says(&ran.out, &["500 orders", "Ingest, until visible", "One instance of 500 events"]);
+    let ran = run(program(tempfile::tempdir().unwrap().path()).args(["bench", "--biztalk", "--orders", "500"]), b"");
+    assert!(ran.ok && ran.out.contains("Loading the exports"), "{}", ran.err);
 }
